@@ -1,0 +1,81 @@
+"""Microseconds a training step, against the floor: the step's matrix products alone.
+
+    python benchmarks/step.py [WORKLOAD]...
+"""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+from workloads import KEEP_PROB, LAMBDA, WORKLOADS, Workload
+
+from regtool.engine.settings import Architecture, Examples, Knobs, Plan
+from regtool.engine.training import Stack, start
+
+ROUNDS = 9
+
+
+class Matrix:
+    def __init__(self, X: np.ndarray) -> None:
+        self.X = X
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def fill(self, rows: np.ndarray, out: np.ndarray) -> None:
+        out[:] = self.X.take(rows, axis=0)
+
+
+def floor(workload: Workload, steps: int) -> Callable[[], None]:
+    random = np.random.default_rng(0)
+    A = [random.standard_normal((workload.batch, n), np.float32) for n in workload.sizes]
+    W = [random.standard_normal(shape, np.float32) for shape in pairwise(workload.sizes)]
+    Z, dW = [a.copy() for a in A], [w.copy() for w in W]
+    products = [(A[i], W[i], Z[i + 1]) for i in range(len(W))]
+    products += [(A[i].T, A[i + 1], dW[i]) for i in range(len(W))]
+    products += [(A[i + 1], W[i].T, Z[i]) for i in range(1, len(W))]
+
+    def run() -> None:
+        for _ in range(steps):
+            for left, right, out in products:
+                np.matmul(left, right, out=out)
+
+    return run
+
+
+def engine(workload: Workload, steps: int, models: int = 1) -> Callable[[], None]:
+    """Shuffling, gathering the batch, dropout, back-propagation, L2 and Adam."""
+    random, (*widths, classes) = np.random.default_rng(0), workload.sizes
+    X = random.standard_normal((steps * workload.batch, widths[0]), np.float32)
+    train = Examples(Matrix(X), random.integers(classes, size=len(X)))
+    head = (1, "relu", "binary") if classes == 2 else (classes, "relu", "multiclass")
+    plan = Plan(Architecture((*widths, head[0]), *head[1:]), epochs=ROUNDS, batch_size=workload.batch)
+    nets = [Knobs((1, *[KEEP_PROB] * (len(widths) - 1)), lambd=LAMBDA * (1 + k)) for k in range(models)]
+    stack, epochs = Stack(plan, nets, train, start(plan, nets, train)), iter(range(1, 1000))
+    return lambda: stack.run_epoch(next(epochs))
+
+
+def measure(workload: Workload) -> dict[str, float]:
+    """Medians over interleaved rounds, each with its better number of BLAS threads."""
+    steps = min(100, workload.rows // workload.batch)
+    runs = {"floor": floor(workload, steps), "regtool": engine(workload, steps)}
+    times: dict[tuple[str, int | None], list[float]] = {}
+    for _ in range(ROUNDS):
+        for threads in (1, None):
+            with threadpool_limits(threads):
+                for name, run in runs.items():
+                    started = time.perf_counter()
+                    run()
+                    times.setdefault((name, threads), []).append((time.perf_counter() - started) / steps * 1e6)
+    return {name: min(statistics.median(times[name, threads]) for threads in (1, None)) for name in runs}
+
+
+if __name__ == "__main__":
+    for chosen in sys.argv[1:] or WORKLOADS:
+        took = measure(WORKLOADS[chosen])
+        ratio = took["regtool"] / took["floor"]
+        print(f"{chosen:7} floor {took['floor']:6.0f} µs   regtool {took['regtool']:6.0f} µs   {ratio:.2f}×")

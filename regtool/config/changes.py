@@ -1,0 +1,143 @@
+"""Reading and changing settings by their dotted keys, as `--set`, sweeps and remedies do."""
+
+import copy
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from regtool.config.keys import all_keys, canonical, section_of
+from regtool.config.messages import explain, unknown_key
+from regtool.config.schema import Config, Network
+from regtool.config.values import absolute
+from regtool.config.yaml_text import inline, parse_yaml
+from regtool.errors import InputError, counted, listing
+
+Changes = Mapping[str, Any]
+
+_BY_LAYER = ("regularization.keep_prob", "network.hidden")
+_BY_NAME = ("data.types", "data.labels")
+_PATHS = ("data.path", "data.dev_path", "data.test_path")
+
+
+def resolve_key(name: str, value: Any = None) -> str:
+    """The whole key for a dotted key or its unambiguous end. `keep_prob.1` is the first hidden layer's."""
+    for mapping in _BY_NAME:
+        if (whole := name if name.startswith("data.") else f"data.{name}").startswith(f"{mapping}."):
+            return whole
+    stem, dot, layer = name.rpartition(".")
+    stem, layer = (stem, dot + layer) if stem and layer.isdecimal() else (name, "")
+    stem = ".".join(map(canonical, stem.split(".")))
+    matches = [stem] if stem in all_keys() else [key for key in all_keys() if key.endswith(f".{stem}")]
+    if len(matches) > 1:
+        raise InputError(f"{name} could mean {' or '.join(matches)}.\nWrite the whole key.")
+    if not matches:
+        raise InputError(unknown_key(stem, value))
+    if layer and matches[0] not in _BY_LAYER:
+        raise InputError(f"{name}: only {listing(_BY_LAYER)} take a layer's number.\nWrite {stem} alone.")
+    return matches[0] + layer
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    changes = {}
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set {assignment} has no value.\nWrite KEY=VALUE, such as --set lambda=0.7.")
+        if f"data.{name.removeprefix('data.')}" in _PATHS and text != "null":
+            changes[name] = text  # a file's name is no YAML
+            continue
+        text = inline(text) if text in (",", "|") else text
+        changes[name.strip()] = parse_yaml(text, f"--set {name}", tuple(name.split("."))).value
+    return changes
+
+
+def validated(tree: Any, changes: Changes, where: Callable[[str], str], folder: Path | None = None) -> Config:
+    """The config for parsed YAML with `changes` made. `where` tells where a key was written."""
+    tree, keys = copy.deepcopy(tree), []
+    for name, value in changes.items():
+        key = resolve_key(name, value)
+        _assign(tree, key, absolute(str(value)) if key in _PATHS and value else copy.deepcopy(value))
+        keys.append(key)
+
+    def origin(key: str) -> str:
+        was_set = any(f"{key}.".startswith(f"{own}.") or own.rpartition(".")[0] == key in _BY_LAYER for own in keys)
+        return "--set" if was_set else where(key)
+
+    try:
+        return Config.model_validate(tree, context={"folder": folder})
+    except ValidationError as error:
+        raise explain(error, origin) from None
+
+
+def _assign(tree: dict[str, Any], key: str, value: Any) -> None:
+    stem, _, layer = key.rpartition(".")
+    if stem in _BY_LAYER:
+        hidden = _block(tree, ["network"]).get("hidden", Network.model_fields["hidden"].default)
+        hidden = list(hidden) if isinstance(hidden, list | tuple) else [hidden]
+        given = hidden if stem == "network.hidden" else _block(tree, ["regularization"]).get("keep_prob", 1)
+        values = list(given) if isinstance(given, list | tuple) else [given] * len(hidden)
+        if not 1 <= int(layer) <= len(values):
+            raise InputError(f"{key}: the network has {counted(len(values), 'hidden layer')}.\nCount them from 1.")
+        values[int(layer) - 1] = value
+        key, value = stem, values
+    *parents, name = key.split(".", 2 if key.startswith(_BY_NAME) else -1)
+    _block(tree, parents)[name] = value
+
+
+def _block(tree: dict[str, Any], parents: list[str]) -> dict[str, Any]:
+    for parent in parents:
+        if not isinstance(tree.get(parent), dict):
+            tree[parent] = {}
+        tree = tree[parent]
+    return tree
+
+
+def as_tree(config: Config) -> dict[str, Any]:
+    return config.model_dump(mode="json", by_alias=True)
+
+
+def changed(config: Config, changes: Changes) -> Config:
+    return validated(as_tree(config), changes, lambda key: f"With {describe(changes)}")
+
+
+def flatten(config: Config) -> dict[str, Any]:
+    """Every setting by its dotted key; those of a section that is off are None."""
+    tree = as_tree(config)
+    return {key: _look_up(tree, key) for key, field in all_keys().items() if not section_of(field)}
+
+
+def value_at(config: Config, key: str) -> Any:
+    stem, _, layer = key.rpartition(".")
+    if stem in _BY_LAYER:
+        return (config.network.hidden if stem == "network.hidden" else config.keep_probs)[int(layer) - 1]
+    return _look_up(as_tree(config), key)
+
+
+def _look_up(tree: Any, key: str) -> Any:
+    for part in key.split("."):
+        tree = tree and tree.get(part)
+    return tree
+
+
+def short_key(key: str) -> str:
+    """The shortest end of a key that `resolve_key` still takes."""
+    stem, _, layer = key.rpartition(".")
+    if stem in _BY_LAYER:
+        return f"{short_key(stem)}.{layer}"
+    parts = key.split(".")
+    ends = (".".join(parts[start:]) for start in reversed(range(len(parts))))
+    return next((end for end in ends if sum(f".{k}".endswith(f".{end}") for k in all_keys()) == 1), key)
+
+
+def describe(changes: Changes) -> str:
+    return ", ".join(f"{short_key(key)}={inline(value)}" for key, value in changes.items())
+
+
+def as_options(changes: Changes) -> list[str]:
+    return [word for key, value in changes.items() for word in ("--set", f"{short_key(key)}={_compact(value)}")]
+
+
+def _compact(value: Any) -> str:
+    return inline(value).replace(" ", "") if isinstance(value, list | tuple) else inline(value)

@@ -1,0 +1,243 @@
+"""Every setting, with its default and its meaning. docs/config.md is generated from this file."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from regtool import limits
+from regtool.config.values import (
+    Auto,
+    Column,
+    Count,
+    Kept,
+    Listed,
+    Location,
+    NotBoolean,
+    Percentage,
+    Positive,
+    Rate,
+    Seed,
+    Share,
+    StatedError,
+    Strength,
+    Text,
+)
+from regtool.errors import counted
+
+Task = Literal["classification", "regression"]
+Metric = Literal["error", "balanced_error", "rmse"]
+Kind = Literal["number", "category", "date", "time"]
+
+
+class Conflict(ValueError):
+    """Settings that are each valid but do not fit together. `key` is the one to point at."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def about(default: Any, description: str, **more: Any) -> Any:
+    return Field(default, description=description, **more)
+
+
+def section(kind: Any) -> Any:
+    return Field(default_factory=kind)
+
+
+class Section(BaseModel):
+    # Building one schema for the whole tree, when first used, starts a command sooner.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Generate(Section):
+    kind: Literal["moons", "circles", "spirals", "gaussians", "curve", "glyphs"] = about(
+        ..., "`curve` is regression, `glyphs` are 16×16 images of ten digits; the others have two classes."
+    )
+    rows: Count = about(1000, "Examples in all.")
+    noise: Strength = about(0.2, "Standard deviation of the noise on points, targets or pixels.")
+    features: Count = about(2, "Inputs. Those beyond the ones that the shape needs are noise.")
+    bayes_error: Annotated[float, Field(gt=0, le=0.5), Percentage] = about(
+        0.1, "For `gaussians`, in place of `noise`: the error of the best possible classifier."
+    )
+
+
+class Data(Section):
+    path: Location | None = about(None, "A table, an npz, mat or h5 file, or a folder of IDX files or images.")
+    generate: Generate | None = about(None, "Generated data, instead of `path`.")
+    dev_path: Location | None = about(None, "Your own dev set. Test then never comes from `path`.")
+    test_path: Location | None = about(None, "Your own test set.")
+    target: Column | None = about(None, "A column's name or its number from 1; in an array file, a key.")
+    inputs: Text | None = about(None, "In an array file, the key of X.")
+    dev_inputs: Text | None = about(None, "The key of dev's X, in `dev_path` or else in `path`.")
+    dev_target: Text | None = about(None, "The key of dev's y.")
+    test_inputs: Text | None = about(None, "The key of test's X, in `test_path` or else in `path`.")
+    test_target: Text | None = about(None, "The key of test's y.")
+    drop: Annotated[tuple[Column, ...], Listed] = about((), "Columns to leave out.")
+    types: dict[Text, Kind] = about({}, "Columns' kinds, where the guess is wrong: `{zip: category}`.")
+    missing: Annotated[tuple[Text, ...], Listed] = about((), "More marks of a gap, such as `-200`.")
+    labels: dict[Text, Text] = about({}, "Spellings of a class to replace: `{'>50K.': '>50K'}`.")
+    separator: Literal["auto", ",", ";", "|", "tab", "space"] = about("auto", "Between a text file's cells.")
+    decimal: Literal["auto", ".", ","] = about("auto", "The decimal mark; the other one marks thousands.")
+    date_order: Literal["auto", "dmy", "mdy", "ymd"] = about("auto", "How to read 01/02/2024.")
+    header: Auto | Count | Literal["none"] = about("auto", "The line that names the columns.")
+    skip_rows: Annotated[tuple[Text, ...], Listed] = about(
+        (), "Leave out rows whose first filled cell is one of these: `[Total]`."
+    )
+    sheet: Text | None = about(None, "A workbook's sheet, where several hold data.")
+    image_size: Auto | Count | tuple[Count, Count] = about(
+        "auto", "Side, or height and width, for a folder's images. `auto` keeps up to 64×64, else takes 32."
+    )
+    image_color: Literal["auto", "grey", "color"] = about("auto", "`auto` is grey if every image is.")
+    image_shape: Annotated[tuple[Count, ...], Field(min_length=2, max_length=3)] | None = about(
+        None, "Reads flat rows as pixels: `[height, width]` or `[height, width, channels]`."
+    )
+    task: Auto | Task = about("auto", "`auto` looks at the target's values.")
+    split: Auto | Annotated[tuple[Strength, ...], Field(min_length=2, max_length=3)] = about(
+        "auto", "`[train, dev, test]` or `[train, dev]` in percent. `auto`: 60/20/20, 10,000 at most for each."
+    )
+    split_seed: Seed = about(0, "Of the split and of generated data; apart from `seed`, so repeats share rows.")
+    train_dev: Auto | Share = about(
+        "auto", "Share of train held out to tell variance from mismatch. `auto`: 10% with own dev or `order_by`."
+    )
+    train_rows: Count | None = about(None, "Use only this many training rows.")
+    folds: Annotated[int, Field(ge=2, le=100), NotBoolean] | None = about(
+        None, "Also cross-validate train + dev, and judge on the pooled held-out rows."
+    )
+    group_by: Column | None = about(None, "Rows that share this column's value stay in one split.")
+    order_by: Column | None = about(None, "The latest rows by this column become dev and test.")
+    normalize: Literal["standard", "robust", "none"] = about(
+        "standard", "Mean and standard deviation, or median and interquartile range, of the training rows."
+    )
+    bins: Annotated[int, Field(ge=0, le=256), NotBoolean] = about(
+        0, "Also encode each number piecewise-linearly over this many quantile bins."
+    )
+
+    @property
+    def own_dev(self) -> bool:
+        return bool(self.dev_path or self.dev_inputs)
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if (self.path is None) == (self.generate is None):
+            raise Conflict("data", "needs either path or generate.\nWrite one, such as path: data.csv.")
+        if self.split != "auto":
+            total = round(sum(self.split), 6)
+            if total not in (1, 100) or 0 in self.split[:2]:
+                fix = "Give train and dev a part, and make the parts add up to 100, as in [60, 20, 20]."
+                raise Conflict("data.split", f"adds up to {total:g}.\n{fix}")
+        if self.folds and (self.own_dev or self.order_by is not None):
+            cause = "an own dev set is meant to differ" if self.own_dev else "order_by keeps later rows apart"
+            raise Conflict("data.folds", f"mixes train and dev rows, but {cause}.\nRemove one of the two.")
+        return self
+
+
+class Network(Section):
+    hidden: Annotated[tuple[Count, ...], Field(max_length=limits.LAYERS), Listed] = about(
+        (256, 128), "Units in each hidden layer. `[]` is logistic or linear regression."
+    )
+    activation: Literal["relu", "tanh", "sigmoid"] = about("relu", "Of the hidden layers.")
+    init: Literal["auto", "he", "xavier", "small"] = about(
+        "auto", "Starting weights. `auto` is `he` for ReLU, else `xavier`; `small` is 0.01 × normal."
+    )
+    ensemble: Annotated[int, Field(ge=1, le=64), NotBoolean] = about(
+        1, "Train this many nets and average their logits."
+    )
+
+
+class Augmentation(Section):
+    flip: bool = about(False, "Mirror half of the images. Wrong for digits and text.")
+    translate: Share = about(0.0, "Greatest shift, as a share of the side.")
+    rotate: Annotated[float, Field(ge=0, le=180), NotBoolean] = about(0.0, "Greatest turn, in degrees.")
+    zoom: Share = about(0.0, "Greatest change of size, as a share.")
+    crop: Kept = about(1.0, "Least part of the side that a random crop keeps.")
+    distort: Annotated[float, Field(ge=0, le=100), NotBoolean] = about(
+        0.0, "Elastic warp. 1 suits handwriting: about a pixel in 28."
+    )
+    noise: Strength = about(0.0, "Standard deviation of noise on the normalized inputs. Tables too.")
+
+    @property
+    def active(self) -> dict[str, Any]:
+        return {name: value for name, value in self if value != Augmentation.model_fields[name].default}
+
+
+class EarlyStopping(Section):
+    patience: Count = about(10, "Epochs without a better dev error before stopping. The best one is delivered.")
+
+
+def _switch(value: Any) -> Any:
+    words: dict[str, Any] = {"true": {}, "yes": {}, "on": {}, "false": None, "no": None, "off": None}
+    return words.get(str(value).lower(), value)
+
+
+def _blank(value: Any) -> Any:
+    return {} if value is None or value is False else value
+
+
+class Regularization(Section):
+    lambd: Strength = about(0.0, "L2: the cost gains λ/(2m)·Σ‖W‖². `lambd` is accepted too.", alias="lambda")
+    l1: Strength = about(0.0, "The cost gains l1/m·Σ abs(W).")
+    keep_prob: Kept | tuple[Kept, ...] = about(1.0, "Dropout: one number, or one for each hidden layer.")
+    input_keep_prob: Kept = about(1.0, "Dropout on the inputs.")
+    max_norm: Positive | None = about(None, "Bound on the norm of each unit's incoming weights.")
+    weight_decay: Strength = about(0.0, "Decoupled: W *= 1 − rate·weight_decay. Not `lambda` under Adam.")
+    label_smoothing: Share = about(0.0, "Share of each target that is spread over all classes.")
+    augmentation: Annotated[Augmentation, BeforeValidator(_blank)] = section(Augmentation)
+    early_stopping: Annotated[EarlyStopping | None, BeforeValidator(_switch)] = about(None, "Off unless written.")
+
+
+class Training(Section):
+    optimizer: Literal["adam", "sgd", "momentum", "rmsprop"] = about("adam", "`sgd` is plain gradient descent.")
+    learning_rate: Positive = about(1e-3, "The course's α.")
+    beta1: Share = about(0.9, "Of momentum and Adam.")
+    beta2: Auto | Share = about("auto", "`auto` is 0.999 for Adam and 0.9 for RMSprop.")
+    schedule: Literal["constant", "cosine"] = about("constant", "`cosine` warms up over 5% of the steps first.")
+    epochs: Annotated[int, Field(ge=1, le=limits.EPOCHS), NotBoolean] = about(50, "Passes over the training set.")
+    batch_size: Count | Literal["full"] = about(128, "Examples a step.")
+    clip_norm: Positive | None = about(None, "Bound on the norm of the loss's gradient.")
+    class_weights: Literal["balanced"] | None = about(None, "`balanced` gives each class equal weight.")
+    dtype: Literal["float32", "float64"] = about("float32", "Of the weights and all arithmetic.")
+    threads: Auto | Annotated[int, Field(ge=1, le=1024), NotBoolean] = about(
+        "auto", "Of BLAS. The last digits depend on it, so a run saves the number used."
+    )
+
+
+class Diagnosis(Section):
+    human_error: StatedError | None = about(None, "Or the Bayes error: `2%`, `0.02`, or in regression an RMSE.")
+    tolerance: Rate = about(0.02, "A gap above it is high. In regression, a share of the target's variance.")
+    metric: Auto | Metric = about("auto", "`auto` is `balanced_error` where a class is over ten times another.")
+
+
+class Config(Section):
+    name: Text | None = about(None, "Of the run folder. By default the data's.")
+    seed: Seed = about(0, "Of the weights, batch order, dropout and augmentation.")
+    data: Data
+    network: Annotated[Network, BeforeValidator(_blank)] = section(Network)
+    regularization: Annotated[Regularization, BeforeValidator(_blank)] = section(Regularization)
+    training: Annotated[Training, BeforeValidator(_blank)] = section(Training)
+    diagnosis: Annotated[Diagnosis, BeforeValidator(_blank)] = section(Diagnosis)
+
+    @property
+    def keep_probs(self) -> tuple[float, ...]:
+        """One for each hidden layer."""
+        given = self.regularization.keep_prob
+        return given if isinstance(given, tuple) else (given,) * len(self.network.hidden)
+
+    @property
+    def init(self) -> Literal["he", "xavier", "small"]:
+        if self.network.init != "auto":
+            return self.network.init
+        return "he" if self.network.activation == "relu" else "xavier"
+
+    @model_validator(mode="after")
+    def _one_keep_prob_a_layer(self) -> Self:
+        layers = len(self.network.hidden)
+        if len(self.keep_probs) != layers:
+            example = [0.5, *[0.8] * (layers - 1)][: min(layers, 6)]
+            raise Conflict(
+                "regularization.keep_prob",
+                f"has {counted(len(self.keep_probs), 'value')}, but the network has "
+                f"{counted(layers, 'hidden layer')}.\n"
+                f"Give one per hidden layer, such as {example}, or one number for all.",
+            )
+        return self

@@ -1,0 +1,28 @@
+"""Array types, aligned buffers, and values that differ along a stack."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array = NDArray[Any]
+
+_CACHE_LINE = 64
+
+
+def zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Starts on a cache line: numpy promises only 16 bytes, and vector stores that straddle lines are slow."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % _CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def per_net(values: Sequence[float] | Array, dtype: DTypeLike, axes: int) -> Array:
+    """Shape (K, 1, …) with `axes` axes, or a scalar where all agree, which numpy applies faster."""
+    column = np.asarray(values, dtype)
+    if (column == column[0]).all():
+        return column[:1].reshape(())
+    return column.reshape(-1, *[1] * (axes - 1))

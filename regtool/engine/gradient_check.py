@@ -1,0 +1,85 @@
+"""The course's debugging: back-propagation against finite differences, and the signal through the layers."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regtool.engine.arrays import Array
+from regtool.engine.batches import Batches
+from regtool.engine.network import Batch, Network
+from regtool.engine.optimizers import MOMENTS
+from regtool.engine.parameters import spans, starting_weights, weight_norms
+from regtool.engine.penalties import penalty
+from regtool.engine.settings import Examples, Knobs, Plan
+from regtool.engine.update import Updater
+
+_NUDGE = 1e-6
+_PARAMETERS_CHECKED = 120
+
+
+class Bench:
+    """One net at its starting weights, in float64, on one batch whose dropout masks stay as drawn."""
+
+    def __init__(self, plan: Plan, net: Knobs, train: Examples) -> None:
+        self._plan = plan = replace(plan, dtype="float64", batch_size=min(plan.batch_size, 32))
+        self._net, self._m, self._sizes = net, len(train.targets), plan.architecture.sizes
+        self._theta = starting_weights(plan, [net])
+        self._gradient = np.zeros_like(self._theta)
+        self._batch: Batch = next(Batches(plan, [net], train).of_epoch(1))
+        self._network = Network(plan.architecture, [net], self._theta, self._gradient, self._batch.X.shape[1])
+
+    def signal(self) -> tuple[list[float], list[float]]:
+        """The root mean square of each hidden layer's activations, and each layer's gradient norm."""
+        self._network.backpropagate(self._batch)
+        sizes = [float(np.sqrt(np.square(layer.Z).mean())) for layer in self._network.hidden]
+        return sizes, weight_norms(self._gradient, self._sizes)[0].tolist()
+
+    def difference(self) -> float:
+        """‖dθ − dθ≈‖ / (‖dθ‖ + ‖dθ≈‖) on some weights and biases of every layer, with
+        dθ≈ = (J(θ + ε) − J(θ − ε)) / 2ε."""
+        random, theta = np.random.default_rng(0), self._theta[0]
+        # Zero biases put units whose inputs are all 0 exactly on ReLU's kink, where there is no derivative.
+        theta += (theta == 0) * random.normal(0, 0.01, len(theta))
+        each = max(2, _PARAMETERS_CHECKED // len(self._sizes))
+        chosen = [
+            index
+            for start, biases, end in spans(self._sizes)
+            for index in (*random.integers(start, biases, each), random.integers(biases, end))
+        ]
+        exact, approximate = self._whole_gradient()[chosen], np.array([self._slope(index) for index in chosen])
+        smooth = ~np.isnan(approximate)
+        exact, approximate = exact[smooth], approximate[smooth]
+        size = np.linalg.norm(exact) + np.linalg.norm(approximate)
+        return float(np.linalg.norm(exact - approximate) / size) if size else float("nan")
+
+    def _whole_gradient(self) -> Array:
+        """Read off a real step of gradient descent at rate 1, so that the penalties' code is checked too."""
+        self._network.backpropagate(self._batch)
+        plan = replace(self._plan, optimizer="sgd", schedule="constant", clip_norm=None)
+        net = replace(self._net, learning_rate=1, weight_decay=0, max_norm=None)
+        moved = self._theta.copy()
+        updater = Updater(plan, [net], self._m, moved, self._gradient, np.zeros((MOMENTS["sgd"], *moved.shape)))
+        updater.start_epoch(1)
+        updater.apply(0)
+        return np.asarray(self._theta[0] - moved[0])
+
+    def _slope(self, index: int) -> float:
+        """NaN where the two points lie on different sides of a kink."""
+        theta, costs, sides = self._theta[0], [], []
+        held = theta[index]
+        for nudge in (_NUDGE, -_NUDGE):
+            theta[index] = held + nudge
+            costs.append(self._cost())
+            sides.append([bool(theta[index] > 0), *(layer.alive.tobytes() for layer in self._network.hidden)])
+        theta[index] = held
+        return (costs[0] - costs[1]) / (2 * _NUDGE) if sides[0] == sides[1] else float("nan")
+
+    def _cost(self) -> float:
+        Z, Y, loss = self._network.forward(self._batch), self._batch.Y, self._plan.architecture.loss
+        if loss == "regression":
+            terms = np.square(Z - Y) / 2
+        elif loss == "binary":
+            terms = np.logaddexp(0, Z) - Y * Z
+        else:
+            terms = Y * (np.logaddexp.reduce(Z, axis=1, keepdims=True) - Z)
+        return float((terms * self._batch.share).sum()) + penalty(self._theta, self._sizes, self._net, self._m)

@@ -1,0 +1,51 @@
+"""The three output layers. All work from the logits Z, (K, outputs, batch), so none takes log(0)."""
+
+import numpy as np
+
+from regtool.engine.activations import sigmoid
+from regtool.engine.arrays import Array
+from regtool.engine.settings import Loss
+
+# e⁻⁴⁰ changes no sum, and anything much smaller turns subnormal and slow on its way back.
+_LOWEST_LOGIT = -40
+
+
+def output(loss: Loss, Z: Array) -> None:
+    """Z ← Ŷ: sigmoid, softmax, or as it is. With each one's loss, ∂loss/∂Z = Ŷ − Y."""
+    if loss == "binary":
+        sigmoid(Z)
+    elif loss == "multiclass":
+        Z -= np.maximum.reduce(Z, axis=1, keepdims=True)
+        np.maximum(Z, _LOWEST_LOGIT, out=Z)
+        np.exp(Z, out=Z)
+        Z /= np.add.reduce(Z, axis=1, keepdims=True)
+
+
+def target_matrix(loss: Loss, y: Array, outputs: int, smoothing: float, dtype: str) -> Array:
+    """Y (…, outputs, batch) from y (…, batch). Smoothing ε: Y = (1 − ε) · one-hot + ε / classes."""
+    y = y[..., None, :]
+    if loss == "regression":
+        return y.astype(dtype)
+    Y = (y if loss == "binary" else y == np.arange(outputs, dtype=y.dtype)[:, None]).astype(dtype)
+    if smoothing:
+        Y *= 1 - smoothing
+        Y += smoothing / max(outputs, 2)
+    return Y
+
+
+def row_losses(loss: Loss, Z: Array, y: Array) -> Array:
+    """(K, batch): cross-entropy, or ½(ŷ − y)²."""
+    if loss == "multiclass":
+        Z = Z - Z.max(axis=1, keepdims=True)
+        return np.asarray(np.log(np.exp(Z).sum(axis=1)) - Z[:, y, np.arange(len(y))])
+    z, y = Z[:, 0], y.astype(Z.dtype)
+    if loss == "binary":
+        return np.asarray(np.maximum(z, 0) - y * z + np.log1p(np.exp(-np.abs(z))))
+    return np.asarray(0.5 * np.square(z - y))
+
+
+def predictions(loss: Loss, Z: Array) -> Array:
+    """(K, batch): class numbers, or values."""
+    if loss == "multiclass":
+        return np.asarray(Z.argmax(axis=1))
+    return (Z[:, 0] > 0).astype(np.intp) if loss == "binary" else Z[:, 0]

@@ -1,0 +1,32 @@
+"""The one exception for users' mistakes, and wording that its messages share."""
+
+from collections.abc import Iterable
+
+
+class InputError(Exception):
+    """Bad input. The message says where, what was found and what to do."""
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    shown = [str(item) for item in items]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    ending = "" if number == 1 else "es" if noun.endswith("s") else "s"
+    return f"{number:,} {noun}{ending}"
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    from difflib import get_close_matches
+
+    spellings = {name.casefold(): name for name in known}
+    matches = get_close_matches(word.casefold(), spellings, n=1)
+    return spellings[matches[0]] if matches else None
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    choices = list(known)
+    match = nearest(word, choices)
+    return f"Did you mean {match}?" if match else f"Choose from: {listing(choices, 30)}."

@@ -1,0 +1,103 @@
+"""Reading and writing files safely: text encodings, array archives and writes by rename."""
+
+import math
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from charset_normalizer import from_bytes
+from numpy.typing import NDArray
+
+from regtool.errors import InputError
+from regtool.limits import require_memory
+
+Arrays = dict[str, NDArray[Any]]
+
+# Left to choose among all encodings, the library misreads short UTF-8.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+
+
+def encoding_of(sample: bytes, path: Path) -> str:
+    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.\nSave it as UTF-8.")
+    return match.encoding
+
+
+@contextmanager
+def reading(path: Path, kind: str, *faults: type[Exception]) -> Iterator[None]:
+    """Turns what a library raises about a bad file into a message that names the file."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist.\nCheck the spelling and the folder.") from None
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, *faults) as fault:
+        cause = getattr(fault, "strerror", None) or fault
+        raise InputError(
+            f"{path} cannot be read as {kind}: {cause}.\nCheck that it is the right file, whole and readable."
+        ) from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as fault:
+        raise InputError(
+            f"Cannot write {path}: {fault.strerror or fault}.\n"
+            "Make room, or choose a place that you can write to. What was saved before is intact."
+        ) from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that appears whole or not at all."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    with writing(path):
+        try:
+            with draft.open("wb") as stream:
+                yield stream
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def make_folder(path: Path) -> None:
+    with writing(path):
+        path.mkdir(parents=True, exist_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as stream:
+        stream.write(text.encode(errors="replace"))
+
+
+def write_npz(path: Path, arrays: Mapping[str, Any]) -> None:
+    with replacing(path) as stream:
+        np.savez(stream, allow_pickle=False, **arrays)
+
+
+def read_npz(path: Path) -> Arrays:
+    """Never unpickles, and weighs what each array claims before making room for it."""
+    with reading(path, "an npz archive", ValueError, RuntimeError), zipfile.ZipFile(path) as archive:
+        members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
+        require_memory(sum(member.file_size for member in members), str(path), "Use a smaller file.")
+        return {member.filename.removesuffix(".npy"): _read_array(archive, member) for member in members}
+
+
+def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+    npy = np.lib.format
+    with archive.open(member) as stream:
+        read_header = npy.read_array_header_1_0 if npy.read_magic(stream)[0] == 1 else npy.read_array_header_2_0
+        shape, _, dtype = read_header(stream)
+        if dtype.hasobject:
+            raise ValueError(f"{member.filename} holds pickled objects; save it as numbers, or with astype(str)")
+        if math.prod(shape) * max(dtype.itemsize, 1) > member.file_size:
+            raise ValueError(f"{member.filename} claims the shape {shape}, more than it holds")
+        stream.seek(0)
+        return npy.read_array(stream, allow_pickle=False)
