@@ -1,10 +1,14 @@
-"""The one exception for users' mistakes, and wording that its messages share."""
+"""The one exception for users' mistakes, one for an interruption, and wording that its messages share."""
 
 from collections.abc import Iterable
 
 
 class InputError(Exception):
     """Bad input. The message says where, what was found and what to do."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Its argument is the command that continues the work."""
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

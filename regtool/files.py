@@ -19,14 +19,14 @@ from regtool.limits import require_memory
 Arrays = dict[str, NDArray[Any]]
 
 # Left to choose among all encodings, the library misreads short UTF-8.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def encoding_of(sample: bytes, path: Path) -> str:
     match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
     if match is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.\nSave it as UTF-8.")
-    return match.encoding
+    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Stated limits, all well above real use. docs/data.md lists them."""
 
+import os
+
 from regtool.errors import InputError
 
 CONFIG_BYTES = 1_000_000
@@ -27,3 +29,7 @@ def require_memory(needed: float, what: str, fix: str) -> None:
         raise InputError(
             f"{what} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is free.\n{fix}"
         )
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

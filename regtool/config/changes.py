@@ -102,6 +102,12 @@ def changed(config: Config, changes: Changes) -> Config:
     return validated(as_tree(config), changes, lambda key: f"With {describe(changes)}")
 
 
+def effective(config: Config, changes: Changes) -> dict[str, Any]:
+    """Those that change anything."""
+    before, after = (as_tree(config), as_tree(changed(config, changes))) if changes else ({}, {})
+    return {key: value for key, value in changes.items() if _look_up(before, key) != _look_up(after, key)}
+
+
 def flatten(config: Config) -> dict[str, Any]:
     """Every setting by its dotted key; those of a section that is off are None."""
     tree = as_tree(config)
@@ -136,8 +142,10 @@ def describe(changes: Changes) -> str:
 
 
 def as_options(changes: Changes) -> list[str]:
-    return [word for key, value in changes.items() for word in ("--set", f"{short_key(key)}={_compact(value)}")]
+    return [word for key, value in changes.items() for word in ("--set", f"{short_key(key)}={_compact(key, value)}")]
 
 
-def _compact(value: Any) -> str:
-    return inline(value).replace(" ", "") if isinstance(value, list | tuple) else inline(value)
+def _compact(key: str, value: Any) -> str:
+    if key in _PATHS and value:
+        return str(value)
+    return inline(value).replace(" ", "") if key in _BY_LAYER else inline(value)

@@ -1,0 +1,1 @@
+"""From files as people have them to split, encoded examples. Readers import their libraries only when used."""

@@ -1,0 +1,1 @@
+"""Numbers in, verdict out. Nothing here reads a file or trains a net."""

@@ -1,0 +1,160 @@
+"""Which rows are train, train-dev, dev and test: seeded, stratified, and true to groups and time."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from regtool.config import Data
+from regtool.data.source import Array, Column, Reading, Source, Words, gaps
+from regtool.errors import InputError, counted
+
+_NAMES = {
+    "train": "train(ing)?(set)?",
+    "train_dev": "train(ing)?dev",
+    "dev": "(dev|val|valid|validation)(set)?",
+    "test": "test(ing)?(set)?",
+}
+_SHARE, _MOST_HELD_OUT = 0.2, 10_000
+_TRAIN_DEV_SHARE, _FEWEST_FOR_TRAIN_DEV = 0.1, 1_000
+
+
+@dataclass(frozen=True)
+class Rows:
+    origin: str  # main, dev or test: the source that they index
+    indices: Array
+
+
+def split_named(name: str) -> str | None:
+    """The split that a folder or a cell means."""
+    bare = re.sub(r"[\W_]", "", name.lower())
+    return next((split for split, pattern in _NAMES.items() if re.fullmatch(pattern, bare)), None)
+
+
+def split_rows(reading: Reading, labels: Array | None, settings: Data, fold: int | None = None) -> dict[str, Rows]:
+    """`labels` are the main source's class numbers. With a `fold`, that fold of train + dev is the dev set."""
+    main, random = reading.main, np.random.default_rng(settings.split_seed)
+    units = _Units(main, labels, random)
+    order = units.by_time(main.order) if main.order is not None else units.shuffled(np.arange(len(main)))
+    dev_count, test_count = _held_out(len(main), reading, settings)
+    if reading.dev and settings.folds:
+        raise InputError(f"data.folds mixes train and dev rows, but {main.name} has its own dev set.\nRemove data.folds.")
+    pool, test = units.cut(order, test_count)
+    train, dev = units.cut(pool, dev_count)
+    wanted = {"train", "dev", *["test"] * bool(test_count)}
+    if fold is not None and settings.folds:
+        held = units.folds(pool, settings.folds) == fold
+        train, dev, test, wanted = pool[~held], pool[held], test[:0], {"train", "dev"}
+    if main.order is not None:
+        train = units.shuffled(train)
+    train, train_dev = units.cut(train, _train_dev_count(len(train), reading, settings))
+    if settings.train_rows:
+        if settings.train_rows > len(train) and fold is None:
+            raise InputError(
+                f"data.train_rows is {settings.train_rows:,}, but the split leaves {len(train):,} training rows.\n"
+                "Lower it, or remove it to use them all."
+            )
+        train = train[: settings.train_rows]
+    parts = {"train": train, "train_dev": train_dev, "dev": dev, "test": test}
+    rows = {name: Rows("main", np.sort(indices)) for name, indices in parts.items() if len(indices)}
+    if fold is None:
+        rows |= _own_rows(reading, settings, random)
+    if lacking := sorted(wanted - set(rows)):
+        fix = "Use a column with more different values" if units.are_groups else "Give more rows, or change data.split"
+        cause = "data.group_by or order_by leaves" if units.are_groups else f"{counted(len(main), 'row')} leave"
+        raise InputError(f"{cause} no rows for {' and '.join(lacking)}.\n{fix}{', or fewer folds' * (fold is not None)}.")
+    return rows
+
+
+def _held_out(rows: int, reading: Reading, settings: Data) -> tuple[int, int]:
+    """How many of the main source's rows become dev and test."""
+    if reading.dev:
+        return 0, 0
+    if settings.split == "auto":
+        count = min(round(_SHARE * rows), _MOST_HELD_OUT)
+        return count, 0 if reading.test else count
+    train, dev, test = (*settings.split, 0)[:3]
+    test = 0 if reading.test else test
+    return max(1, round(rows * dev / (train + dev + test))), round(rows * test / (train + dev + test))
+
+
+def _own_rows(reading: Reading, settings: Data, random: np.random.Generator) -> dict[str, Rows]:
+    own = {name: Rows(name, np.arange(len(source))) for name, source in (("dev", reading.dev), ("test", reading.test)) if source}
+    if reading.dev and not reading.test and settings.split != "auto" and sum(settings.split[2:]):
+        # Dev and test should share a distribution, so a test share that is asked for comes out of dev's file.
+        order = random.permutation(len(reading.dev))
+        count = int(len(order) * settings.split[2] / sum(settings.split[1:]))
+        parts = {"dev": order[count:], "test": order[:count]}
+        return {name: Rows("dev", np.sort(indices)) for name, indices in parts.items() if len(indices)}
+    return own
+
+
+def _train_dev_count(rows: int, reading: Reading, settings: Data) -> int:
+    if settings.train_dev != "auto":
+        return round(settings.train_dev * rows)
+    may_differ = reading.dev is not None or reading.main.order is not None
+    return min(round(_TRAIN_DEV_SHARE * rows), _MOST_HELD_OUT) if may_differ and rows >= _FEWEST_FOR_TRAIN_DEV else 0
+
+
+def group_codes(column: Column) -> Array:
+    """A number for each group. A row with a gap is a group of its own."""
+    codes = column.codes if isinstance(column, Words) else np.unique(column, return_inverse=True)[1]
+    return np.where(gaps(column), codes.max() + 1 + np.arange(len(codes)), codes)
+
+
+class _Units:
+    """Orders rows so that any run of them is a fair sample, and cuts only between groups."""
+
+    def __init__(self, source: Source, labels: Array | None, random: np.random.Generator) -> None:
+        self._labels = np.zeros(len(source), np.int16) if labels is None else labels.astype(np.int16)
+        self._groups = None if source.groups is None else group_codes(source.groups)
+        self._together = self._groups
+        self._random, self._name = random, source.name
+        self.are_groups = source.groups is not None or source.order is not None
+
+    def shuffled(self, rows: Array) -> Array:
+        """Each class is spread evenly along the order, and has its first row in front, where train is."""
+        self._together = self._groups
+        rows = self._random.permutation(rows)
+        if self._groups is None:
+            return rows[_spread(self._labels[rows])]
+        _, firsts, member_of = np.unique(self._groups[rows], return_index=True, return_inverse=True)
+        drawn = self._random.permutation(len(firsts))
+        place = np.argsort(drawn[_spread(self._labels[rows[firsts[drawn]]])])
+        return rows[np.argsort(place[member_of], kind="stable")]
+
+    def by_time(self, times: Column) -> Array:
+        assert not isinstance(times, Words)
+        if lacking := int(gaps(times).sum()):
+            raise InputError(f"data.order_by has gaps in {counted(lacking, 'row')} of {self._name}.\nFill or remove them.")
+        if self._groups is None:
+            self._together = times
+            return np.argsort(times, kind="stable")
+        latest = np.full(self._groups.max() + 1, -np.inf)
+        np.maximum.at(latest, self._groups, times)
+        return np.lexsort((self._groups, latest[self._groups]))
+
+    def cut(self, order: Array, count: int) -> tuple[Array, Array]:
+        """The front, and about `count` rows from the end."""
+        at = max(0, len(order) - count)
+        if self._together is not None and count and len(edges := np.flatnonzero(np.diff(self._together[order])) + 1):
+            at = int(edges[np.abs(edges - at).argmin()])
+        elif self._together is not None:
+            at = len(order)
+        return order[:at], order[at:]
+
+    def folds(self, order: Array, folds: int) -> Array:
+        """Each row's fold: equal stretches of the order, so each has the classes in proportion."""
+        starts = np.arange(len(order))
+        if self._groups is not None:
+            is_first = np.diff(self._groups[order], prepend=-1) != 0
+            starts = np.maximum.accumulate(np.where(is_first, starts, 0))
+        return starts * folds // len(order)
+
+
+def _spread(labels: Array) -> Array:
+    by_class, counts = np.argsort(labels, kind="stable"), np.bincount(labels)
+    rank = np.empty(len(labels))
+    rank[by_class] = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
+    place = np.where(rank == 0, 0, (rank + 0.5) / counts[labels])
+    return np.argsort(place, kind="stable")

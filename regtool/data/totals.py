@@ -1,0 +1,48 @@
+"""A totals row at the foot of a table would be learnt as an example, so it is refused."""
+
+import re
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import pyarrow.compute as pc
+
+from regtool.config.yaml_text import inline
+from regtool.data.cells import Block, is_text
+from regtool.data.source import Column, Words, spell_number
+from regtool.errors import InputError
+
+_TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|totale|average|mean|avg)\b.{0,20}", re.I)
+_FOOT = 3
+
+
+def refuse_labelled_totals(block: Block, locate: Callable[[int], str]) -> None:
+    rows = len(next(iter(block.values())))
+    for row in range(max(0, rows - _FOOT), rows):
+        filled = ((column, cell) for column in block.values() if (cell := column[row].as_py()) not in (None, ""))
+        column, cell = next(filled, (None, None))
+        if column is not None and is_text(column) and _TOTAL.fullmatch(cell.strip()):
+            if rows > _FOOT and pc.sum(pc.starts_with(column, cell[:4])).as_py() == 1:  # else it is a level
+                raise _refusal(locate(row), cell.strip())
+
+
+def refuse_summed_row(columns: Iterable[Column], locate: Callable[[int], str]) -> None:
+    """Finds one without a label: in most columns of numbers, the last is the sum of all above."""
+    ends = [
+        column
+        for column in columns
+        if not isinstance(column, Words) and len(column) > 2 * _FOOT and np.nan_to_num(column[-1]) != 0
+    ]
+    summed = [
+        column
+        for column in ends[:20]
+        if np.isclose(np.nansum(column[:-1]), column[-1], rtol=1e-4, atol=0) and np.count_nonzero(column) > _FOOT
+    ]
+    if summed and 2 * len(summed) > len(ends[:20]):
+        raise _refusal(locate(len(ends[0]) - 1), spell_number(ends[0][-1]))
+
+
+def _refusal(place: str, first_cell: str) -> InputError:
+    return InputError(
+        f"{place}: this looks like a totals row, not an example.\n"
+        f"Delete it, or leave it out with data.skip_rows: {inline([first_cell])}."
+    )

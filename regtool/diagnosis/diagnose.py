@@ -1,0 +1,117 @@
+"""Puts verdicts, checks and remedies together into the one object that every report shows."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from regtool.config import schema
+from regtool.config.values import given_error
+from regtool.diagnosis import wording
+from regtool.diagnosis.checks import Check, run_checks
+from regtool.diagnosis.evidence import Evidence, Remedy, Status
+from regtool.diagnosis.intervals import Estimate
+from regtool.diagnosis.remedies import suggest
+from regtool.diagnosis.verdicts import Component, Verdicts, find_verdicts
+from regtool.errors import InputError
+from regtool.shell import short_path
+from regtool.version import FORMAT
+
+SPLITS = ("train", "train_dev", "dev", "test")
+COMPONENTS = ("bias", "variance", "mismatch", "dev_overfit")
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    evidence: Evidence = field(repr=False)
+    human_error: float | None
+    tolerance: float
+    verdicts: Verdicts | None  # a run that did not complete has none
+    headline: str
+    notes: list[str]
+    checks: list[Check]
+    remedies: list[Remedy]
+
+    @property
+    def status(self) -> Status:
+        return self.evidence.training.status
+
+    @property
+    def label(self) -> str:
+        return wording.label(self.verdicts) if self.verdicts else self.status
+
+    @property
+    def errors(self) -> dict[str, Estimate]:
+        """By split, as plain measurements: a rate, or an RMSE."""
+        return {split: self._plain(error) for split, error in self.evidence.errors.items()}
+
+    @property
+    def bias(self) -> Component | None:
+        return self.verdicts and self.verdicts.bias
+
+    @property
+    def variance(self) -> Component | None:
+        return self.verdicts and self.verdicts.variance
+
+    @property
+    def mismatch(self) -> Component | None:
+        return self.verdicts and self.verdicts.mismatch
+
+    @property
+    def dev_overfit(self) -> Component | None:
+        return self.verdicts and self.verdicts.dev_overfit
+
+    def firmly_high(self, name: str) -> bool:
+        part = getattr(self, name)
+        return bool(part and part.level == "high" and part.firm)
+
+    def to_json(self) -> dict[str, Any]:
+        evidence, data = self.evidence, self.evidence.data
+        return {
+            "format": FORMAT,
+            "run": evidence.run and short_path(evidence.run),
+            "status": self.status,
+            "task": "regression" if data.measure.regression else "classification",
+            "metric": data.measure.metric,
+            "human_error": self.human_error,
+            "tolerance": self.tolerance,
+            "rows": dict.fromkeys(SPLITS, 0) | data.rows,
+            "errors": dict.fromkeys(SPLITS) | {split: asdict(error) for split, error in self.errors.items()},
+            **{name: (part := getattr(self, name)) and asdict(part) for name in COMPONENTS},
+            "dev_corrected": self.verdicts and data.measure.plain(evidence.corrected.value),
+            "baselines": {name: asdict(self._plain(error)) for name, error in data.baselines.items()},
+            "epochs": evidence.training.epochs,
+            "best_epoch": evidence.training.best_epoch,
+            "headline": self.headline,
+            "notes": self.notes,
+            "checks": [asdict(check) for check in self.checks],
+            "remedies": [asdict(remedy) for remedy in self.remedies],
+        }
+
+    def _plain(self, error: Estimate) -> Estimate:
+        return Estimate(*map(self.evidence.data.measure.plain, (error.value, error.low, error.high)))
+
+
+def diagnose(evidence: Evidence, human_error: float | str | None = None, tolerance: float | str | None = None) -> Diagnosis:
+    """The arguments, where given, stand in for the run's own settings."""
+    own = evidence.config.diagnosis if evidence.config else None
+    measure, judging = evidence.data.measure, {}
+    human = None
+    if human_error is not None:
+        human = judging["diagnosis.human_error"] = given_error(human_error, "--human-error", measure.regression)
+    elif own and own.human_error is not None:
+        human = given_error(own.human_error, "diagnosis.human_error", measure.regression)
+    allowed = own.tolerance if own else schema.Diagnosis.model_fields["tolerance"].default
+    if tolerance is not None:
+        allowed = judging["diagnosis.tolerance"] = given_error(tolerance, "--tolerance")
+        if not 0 < allowed < 1:
+            raise InputError(f"--tolerance is {tolerance}.\nGive one above 0 and below 100%, such as 2%.")
+    floor, training = None if human is None else measure.share(human), evidence.training
+    checks = run_checks(evidence, floor, allowed)
+    verdicts, notes = None, []
+    if training.status == "completed":
+        verdicts = find_verdicts(evidence, floor, allowed)
+        headline, notes = wording.headline(verdicts), list(wording.notes(evidence, verdicts, allowed))
+    elif training.status == "diverged":
+        headline = f"Training diverged in epoch {training.epochs}, so there is no verdict."
+    else:
+        headline = "Training has not finished, so there is no verdict."
+    return Diagnosis(evidence, human, allowed, verdicts, headline, notes, checks, suggest(evidence, verdicts, checks, judging))

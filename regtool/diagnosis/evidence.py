@@ -1,0 +1,86 @@
+"""What a diagnosis is made from."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from regtool.config import Config
+from regtool.diagnosis.intervals import Array, Estimate
+from regtool.diagnosis.measures import Measure
+
+Status = Literal["completed", "diverged", "interrupted"]
+
+
+@dataclass(frozen=True)
+class DataFacts:
+    measure: Measure
+    rows: dict[str, int]  # by split
+    classes: tuple[str, ...] = ()
+    class_counts: tuple[int, ...] = ()  # in train
+    imbalanced: bool = False
+    unseen_classes: tuple[str, ...] = ()  # held out, but not in train
+    images: bool = False
+    width: int = 0
+    input_sizes: tuple[float, float] = (1.0, 1.0)  # the smallest spread, and the largest root mean square
+    dev_may_differ: bool = False
+    test_may_differ: bool = False
+    repeated_rows: int = 0
+    telling_columns: tuple[str, ...] = ()  # that all but give the target
+    constant_train_error: float | None = None
+    baselines: dict[str, Estimate] = field(default_factory=dict)  # on train-dev if there is one, else on dev
+
+
+@dataclass(frozen=True)
+class TrainingFacts:
+    status: Status = "completed"
+    epochs: int = 0
+    best_epoch: int = 0
+    parameters: int = 0
+    optimism: float = 0.0  # of the judged error, from choosing the epoch
+    dead_units: tuple[float, ...] = ()  # share of each hidden layer
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Remedy:
+    title: str
+    set: dict[str, Any] = field(default_factory=dict)
+    command: str | None = None
+    gain: Estimate | None = None  # once probed
+    helps: bool | None = None
+    hurts: bool | None = None
+
+
+@dataclass(frozen=True)
+class Probe:
+    """What training the remedies showed."""
+
+    remedies: tuple[Remedy, ...]
+    rivals: dict[str, Estimate]  # held-out errors, like the baselines
+    more_data: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Bare error rates fill the first two fields; a run fills them all."""
+
+    data: DataFacts
+    errors: dict[str, Estimate]  # as shares, by split; `folds` is the pooled held-out rows
+    training: TrainingFacts = field(default_factory=TrainingFacts)
+    history: dict[str, Array] = field(default_factory=dict)
+    config: Config | None = None
+    run: Path | None = None
+    search_optimism: float = 0.0  # from choosing this run among trials
+    probe: Probe | None = None
+
+    @property
+    def judged(self) -> str:
+        return "folds" if "folds" in self.data.rows else "dev"
+
+    @property
+    def optimism(self) -> float:
+        return self.training.optimism + self.search_optimism
+
+    @property
+    def corrected(self) -> Estimate:
+        return self.errors[self.judged].shifted(self.optimism)

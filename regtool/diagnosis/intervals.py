@@ -1,0 +1,120 @@
+"""95% intervals: Wilson for a rate, Newcombe for a difference, bootstrap for the rest."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+Z_95 = NormalDist().inv_cdf(0.975)
+
+_RESAMPLES = 600
+_BUCKETS = 400
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def exact(cls, value: float) -> "Estimate":
+        return cls(value, value, value)
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        """For estimates from different rows. From two Wilson intervals this is Newcombe's."""
+        value = self.value - other.value
+        return Estimate(
+            value,
+            value - math.hypot(self.value - self.low, other.high - other.value),
+            value + math.hypot(self.high - self.value, other.value - other.low),
+        )
+
+    def shifted(self, by: float) -> "Estimate":
+        return Estimate(self.value + by, self.low + by, self.high + by)
+
+    def at_least(self, floor: float) -> "Estimate":
+        return Estimate(max(self.value, floor), max(self.low, floor), max(self.high, floor))
+
+
+def wilson(rate: float, rows: int) -> Estimate:
+    pull = Z_95**2 / rows
+    centre = (rate + pull / 2) / (1 + pull)
+    half = Z_95 * math.sqrt(rate * (1 - rate) / rows + pull / (4 * rows)) / (1 + pull)
+    return Estimate(rate, min(rate, max(0.0, centre - half)), max(rate, min(1.0, centre + half)))
+
+
+def mean_of(parts: Sequence[Estimate]) -> Estimate:
+    """Of estimates from different rows, such as each class's error."""
+    value = sum(part.value for part in parts) / len(parts)
+    below = math.hypot(*(part.value - part.low for part in parts)) / len(parts)
+    above = math.hypot(*(part.high - part.value for part in parts)) / len(parts)
+    return Estimate(value, value - below, value + above)
+
+
+def bootstrap(values: Array, groups: Array | None = None) -> Estimate:
+    """Of a mean. Studentized, since squared errors are too skewed for plain percentiles."""
+    (sums,), counts = _buckets(values[None], groups)
+    weights = _resamples(len(counts))
+    mean = float(sums.sum() / counts.sum())
+    residuals = sums - mean * counts
+    spread = math.sqrt(residuals @ residuals) / counts.sum()
+    sizes = weights @ counts
+    shifts = weights @ residuals / sizes
+    squares = weights @ residuals**2 - 2 * shifts * (weights @ (residuals * counts)) + shifts**2 * (weights @ counts**2)
+    spreads = np.sqrt(np.maximum(squares, 0)) / sizes
+    varied = spreads > 1e-6 * spread
+    if not varied.any():
+        return Estimate.exact(mean)
+    t = np.sort(shifts[varied] / spreads[varied])
+    lower, upper = t[int(0.025 * len(t))], t[int(0.975 * len(t))]
+    return Estimate(mean, min(mean, max(0.0, float(mean - upper * spread))), max(mean, float(mean - lower * spread)))
+
+
+def paired_gain(before: Array, after: Array, groups: Array | None = None, tried: int = 1) -> Estimate:
+    """How much lower `after` is on the same rows, each (seeds, rows). Widened for `tried` comparisons."""
+    differences = before.mean(axis=0) - after.mean(axis=0)
+    gain, rows = float(differences.mean()), len(differences)
+    residuals = differences - gain if groups is None else np.bincount(groups, differences - gain)
+    # One more row like the most different one, so that a handful of disagreements never looks certain.
+    variance = (residuals @ residuals + np.square(differences).max()) / rows**2
+    variance += sum(side.mean(axis=1).var(ddof=1) / len(side) for side in (before, after) if len(side) > 1)
+    half = NormalDist().inv_cdf(1 - 0.025 / max(tried, 1)) * math.sqrt(variance)
+    return Estimate(gain, gain - half, gain + half)
+
+
+def optimism(scores: Array, groups: Array | None = None) -> float:
+    """How much the best of several models, (models, rows), owes to luck on these rows.
+
+    Resample the rows, choose on those drawn, and score on the others (Tsamardinos et al. 2018).
+    """
+    sums, counts = _buckets(scores, groups)
+    weights = _resamples(len(counts))
+    left_out = weights == 0
+    if len(scores) < 2 or not left_out.any():
+        return 0.0
+    chosen, best = (weights @ sums.T).argmin(axis=1), sums.sum(axis=1).argmin()
+    # Taking the difference on the same rows cancels most of the resampling's own noise.
+    return max(0.0, float(((sums[chosen] - sums[best]) * left_out).sum() / (left_out @ counts).sum()))
+
+
+def _buckets(values: Array, groups: Array | None) -> tuple[Array, Array]:
+    """Resampling a few hundred random buckets of rows is as good as resampling the rows, at any size."""
+    units = np.arange(values.shape[1]) if groups is None else np.unique(groups, return_inverse=True)[1]
+    bucket = (np.random.default_rng(0).permutation(units.max() + 1) % _BUCKETS)[units]
+    return np.array([np.bincount(bucket, row) for row in values]), np.bincount(bucket).astype(float)
+
+
+@lru_cache(maxsize=4)
+def _resamples(buckets: int) -> Array:
+    """(resamples, buckets): how often each bucket is drawn."""
+    drawn = np.random.default_rng(1).integers(buckets, size=(_RESAMPLES, buckets))
+    drawn += buckets * np.arange(_RESAMPLES)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
