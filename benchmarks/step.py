@@ -1,6 +1,6 @@
 """Microseconds a training step, against the floor: the step's matrix products alone.
 
-    python benchmarks/step.py [WORKLOAD]...
+python benchmarks/step.py [WORKLOAD]...
 """
 
 import statistics
@@ -74,8 +74,12 @@ def measure(workload: Workload) -> dict[str, float]:
     return {name: min(statistics.median(times[name, threads]) for threads in (1, None)) for name in runs}
 
 
+def show(name: str) -> None:
+    took = measure(WORKLOADS[name])
+    ratio = took["regtool"] / took["floor"]
+    print(f"step, {name}: floor {took['floor']:.0f} µs, regtool {took['regtool']:.0f} µs, {ratio:.2f}×", flush=True)
+
+
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or WORKLOADS:
-        took = measure(WORKLOADS[chosen])
-        ratio = took["regtool"] / took["floor"]
-        print(f"{chosen:7} floor {took['floor']:6.0f} µs   regtool {took['regtool']:6.0f} µs   {ratio:.2f}×")
+        show(chosen)

@@ -1,6 +1,6 @@
 """scikit-learn's MLP and RealMLP-TD on the seven tables, with default settings, on one core.
 
-    python benchmarks/table_peers.py DATA > peers.json
+python benchmarks/table_peers.py DATA > peers.json
 """
 
 import json

@@ -7,6 +7,10 @@ class InputError(Exception):
     """Bad input. The message says where, what was found and what to do."""
 
 
+class CannotWrite(InputError):
+    """The disk is full, or the folder read-only."""
+
+
 class Interrupted(KeyboardInterrupt):
     """Its argument is the command that continues the work."""
 

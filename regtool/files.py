@@ -13,7 +13,7 @@ import numpy as np
 from charset_normalizer import from_bytes
 from numpy.typing import NDArray
 
-from regtool.errors import InputError
+from regtool.errors import CannotWrite, InputError
 from regtool.limits import require_memory
 
 Arrays = dict[str, NDArray[Any]]
@@ -32,11 +32,12 @@ def encoding_of(sample: bytes, path: Path) -> str:
 @contextmanager
 def reading(path: Path, kind: str, *faults: type[Exception]) -> Iterator[None]:
     """Turns what a library raises about a bad file into a message that names the file."""
+    faults += (OSError, EOFError, zlib.error, zipfile.BadZipFile)
     try:
         yield
     except FileNotFoundError:
         raise InputError(f"{path} does not exist.\nCheck the spelling and the folder.") from None
-    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, *faults) as fault:
+    except faults as fault:
         cause = getattr(fault, "strerror", None) or fault
         raise InputError(
             f"{path} cannot be read as {kind}: {cause}.\nCheck that it is the right file, whole and readable."
@@ -48,7 +49,7 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as fault:
-        raise InputError(
+        raise CannotWrite(
             f"Cannot write {path}: {fault.strerror or fault}.\n"
             "Make room, or choose a place that you can write to. What was saved before is intact."
         ) from None

@@ -1,0 +1,24 @@
+"""Arguments and exit codes. Everything else is imported only once a command runs."""
+
+import gc
+import io
+import signal
+import sys
+
+from regtool import feedback
+
+
+def main() -> None:
+    from regtool.cli.commands import app
+
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        with feedback.shown():
+            app(prog_name="regtool")
+    finally:
+        gc.freeze()  # nothing is left to collect that the end of the process will not

@@ -29,14 +29,17 @@ def resolve_key(name: str, value: Any = None) -> str:
     stem, dot, layer = name.rpartition(".")
     stem, layer = (stem, dot + layer) if stem and layer.isdecimal() else (name, "")
     stem = ".".join(map(canonical, stem.split(".")))
-    matches = [stem] if stem in all_keys() else [key for key in all_keys() if key.endswith(f".{stem}")]
-    if len(matches) > 1:
-        raise InputError(f"{name} could mean {' or '.join(matches)}.\nWrite the whole key.")
+    matches = _ending_in(stem)
     if not matches:
         raise InputError(unknown_key(stem, value))
     if layer and matches[0] not in _BY_LAYER:
         raise InputError(f"{name}: only {listing(_BY_LAYER)} take a layer's number.\nWrite {stem} alone.")
     return matches[0] + layer
+
+
+def _ending_in(end: str) -> list[str]:
+    """The likelier first: `noise` is the augmentation, not the generated data's. No other end is shared."""
+    return [key for key in reversed(all_keys()) if f".{key}".endswith(f".{end}")]
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
@@ -134,7 +137,7 @@ def short_key(key: str) -> str:
         return f"{short_key(stem)}.{layer}"
     parts = key.split(".")
     ends = (".".join(parts[start:]) for start in reversed(range(len(parts))))
-    return next((end for end in ends if sum(f".{k}".endswith(f".{end}") for k in all_keys()) == 1), key)
+    return next((end for end in ends if _ending_in(end)[:1] == [key]), key)
 
 
 def describe(changes: Changes) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import get_args
+from typing import Any, get_args
 
 from pydantic.fields import FieldInfo
 
@@ -10,8 +10,8 @@ from regtool.config.schema import Config, Section
 
 
 def section_of(field: FieldInfo) -> type[Section] | None:
-    kinds = (field.annotation, *get_args(field.annotation))
-    return next((kind for kind in kinds if type(kind) is type(Section) and issubclass(kind, Section)), None)
+    kinds: tuple[Any, ...] = (field.annotation, *get_args(field.annotation))
+    return next((kind for kind in kinds if kind in Section.__subclasses__()), None)
 
 
 @cache

@@ -35,6 +35,12 @@ def parse_config(settings: Mapping[str, Any], changes: Changes | None = None) ->
     return validated(tree, changes or {}, lambda key: "config")
 
 
-def dump_config(config: Config) -> str:
-    """With every default written out, so that the file means the same in later versions."""
-    return to_yaml(as_tree(config))
+def dump_config(config: Config, brief: bool = False) -> str:
+    """With every default written out, so that the file means the same in later versions; or `brief`, for people."""
+    tree = as_tree(config)
+    if brief:
+        changed = config.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        tree |= {block: changed.get(block, {}) for block in ("data", "regularization")}
+        # A page gets sent around, and folders' names are nobody else's business.
+        tree["data"] = {key: Path(value).name if key.endswith("path") else value for key, value in tree["data"].items()}
+    return to_yaml(tree)

@@ -18,7 +18,9 @@ _SCALARS = {
     "float": r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?",
     "merge": r"<<",
 }
-_RESOLVERS = {None: [(_TAG + kind, re.compile(f"(?:{pattern})$")) for kind, pattern in _SCALARS.items()]}
+_RESOLVERS: dict[Any, Any] = {
+    None: [(_TAG + kind, re.compile(f"(?:{pattern})$")) for kind, pattern in _SCALARS.items()]
+}
 # Under these keys 007 and 1.50 are names or cells of the user's data, and keep their spelling.
 _VERBATIM = {"name", "path", "dev_path", "test_path", "sheet", "labels", "missing", "skip_rows"}
 _DEPTH = 20
@@ -67,7 +69,9 @@ class Document:
             return text
         if not re.fullmatch(_SCALARS[kind], text):
             raise self._fault(node, f"{text!r} is not of the type that its tag names.\nRemove the tag.")
-        return text.lower() == "true" if kind == "bool" else int(text.replace("_", "")) if kind == "int" else float(text)
+        return (
+            text.lower() == "true" if kind == "bool" else int(text.replace("_", "")) if kind == "int" else float(text)
+        )
 
     def _entries(self, node: yaml.Node, path: tuple[str, ...], depth: int) -> dict[str, tuple[int, yaml.Node]]:
         self._count(node, depth)

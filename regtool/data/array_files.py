@@ -60,7 +60,9 @@ def read_array_file_by_schema(path: Path, settings: Data, schema: Schema, role: 
         if inputs is None and not own and settings.inputs in arrays:
             inputs, target = settings.inputs, settings.target if settings.target in arrays else None
         X, y = _pair(arrays, path, role, inputs, target, need_target=bool(role))
-        return source_by_schema(str(path), _load(arrays, X, path), _load(arrays, y, path) if y else None, settings, schema)
+        return source_by_schema(
+            str(path), _load(arrays, X, path), _load(arrays, y, path) if y else None, settings, schema
+        )
 
 
 def _role(key: str) -> str:

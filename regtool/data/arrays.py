@@ -27,7 +27,9 @@ def first_source(name: str, X: Array, y: Array, settings: Data, target: str) -> 
             raise InputError(f"{name} holds images, which have no columns.\nRemove data.drop, group_by and order_by.")
         images = _images(name, X, settings, None)
         schema = _image_schema(schema, images)
-        return Reading(schema, Source(name, images, _target(labels, task, settings), np.arange(len(X))), notices=(reason,))
+        return Reading(
+            schema, Source(name, images, _target(labels, task, settings), np.arange(len(X))), notices=(reason,)
+        )
     names = [f"x{number}" for number in range(1, X.shape[1] + 1)]
     table = _table(name, X, names, settings)
     groups, order = (
@@ -68,7 +70,9 @@ def with_image_shape(reading: Reading, settings: Data) -> Reading:
 def columns_as_pixels(source: Source, settings: Data, schema: Schema | None) -> Source:
     assert not isinstance(source.inputs, Images)
     if text := [name for name, column in source.inputs.items() if isinstance(column, Words)]:
-        raise InputError(f"data.image_shape takes columns as pixels, but {listing(text)} hold text.\nAdd them to data.drop.")
+        raise InputError(
+            f"data.image_shape takes columns as pixels, but {listing(text)} hold text.\nAdd them to data.drop."
+        )
     X = np.array(list(source.inputs.values()), np.float32).T
     return replace(source, inputs=_images(source.name, X, settings, schema))
 
@@ -150,9 +154,11 @@ def _images(name: str, X: Array, settings: Data, schema: Schema | None) -> Image
         white = schema.float_white
     else:
         white = 255.0 if high > 2 or (X.dtype.kind != "f" and schema and high != 1) else 1.0
-    whole = X.dtype.kind != "f" or (white == 255 and bool((X == np.round(X)).all()))
+    whole = X.dtype.kind != "f" or (white == 255 and bool((np.round(X) == X).all()))
     pixels = np.ascontiguousarray(X, np.uint8 if whole and low >= 0 and high <= 255 else np.float32)
-    return _resized(Images(pixels, white), schema.image_shape) if schema and schema.image_shape else Images(pixels, white)
+    return (
+        _resized(Images(pixels, white), schema.image_shape) if schema and schema.image_shape else Images(pixels, white)
+    )
 
 
 def _resized(images: Images, shape: ImageShape) -> Images:
@@ -166,4 +172,6 @@ def _resized(images: Images, shape: ImageShape) -> Images:
 def _require_finite(name: str, X: Array, gaps_allowed: bool) -> None:
     if X.dtype.kind == "f" and (bad := np.isinf(X) if gaps_allowed else ~np.isfinite(X)).any():
         row, column = np.argwhere(bad)[0]
-        raise InputError(f"{name}: row {row + 1}, column {column + 1} is {X[row, column]}.\nGive a finite number there.")
+        raise InputError(
+            f"{name}: row {row + 1}, column {column + 1} is {X[row, column]}.\nGive a finite number there."
+        )

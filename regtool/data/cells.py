@@ -71,7 +71,7 @@ def is_text(column: ArrowColumn) -> bool:
 
 def blank(column: ArrowColumn) -> Array:
     if is_text(column):
-        return to_numpy(pc.binary_length(pc.utf8_trim_whitespace(column)), 0) == 0
+        return to_mask(pc.equal(pc.utf8_trim_whitespace(column), ""))
     return to_mask(column.is_null())
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from regtool.data.cells import ArrowColumn, Block, distinct_names
-from regtool.data.source import Mark
+from regtool.data.source import Array, Mark
 from regtool.errors import InputError, listing
 from regtool.files import reading, replacing
 from regtool.limits import require_memory
@@ -59,14 +59,22 @@ class Columnar:
 
 def as_arrow(columns: Any) -> Any:
     try:
-        return pa.table(columns)
+        table = pa.table(columns)
+        return table.drop_columns([name for name in table.column_names if name.startswith("__index_level_")])
     except (pa.ArrowException, TypeError, ValueError) as fault:
         raise InputError(f"X is no table: {fault}.\nGive columns of one length, each of one type.") from None
 
 
-def write_parquet(path: Path, table: Any) -> None:
+def write_parquet(path: Path, X: Any, y: Array) -> str:
+    """Returns the name that the target's column got."""
+    table, target = as_arrow(X), "y"
+    if y.size != len(table):
+        raise InputError(f"X has {len(table):,} rows and y has {y.size:,} values.\nGive one for each row.")
+    while target in table.column_names:
+        target += "_"
     with replacing(path) as stream:
-        pyarrow.parquet.write_table(table, stream)
+        pyarrow.parquet.write_table(table.append_column(target, pa.array(y.ravel())), stream)
+    return target
 
 
 def _is_plain(kind: Any) -> bool:

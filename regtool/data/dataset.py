@@ -86,7 +86,9 @@ def prepare(loaded: Loaded, settings: Data, dtype: str = "float32", fold: int | 
     reading, schema = loaded.reading, loaded.reading.schema
     sources = {name: source for name in ("main", "dev", "test") if (source := getattr(reading, name))}
     truths = {
-        name: class_numbers(source.target, loaded.classes, settings.labels) if isinstance(source.target, Words) else source.target
+        name: class_numbers(source.target, loaded.classes, settings.labels)
+        if isinstance(source.target, Words)
+        else source.target
         for name, source in sources.items()
     }
     rows = split_rows(reading, truths["main"] if loaded.classes else None, settings, fold)

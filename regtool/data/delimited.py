@@ -194,7 +194,10 @@ class DelimitedText:
 
     @contextmanager
     def _bytes(self) -> Iterator[IO[bytes]]:
-        with reading(self._path, "a table", UnicodeError), (gzip.open if self._zipped else open)(self._path, "rb") as raw:
+        with (
+            reading(self._path, "a table", UnicodeError),
+            (gzip.open if self._zipped else open)(self._path, "rb") as raw,
+        ):
             yield cast(IO[bytes], raw)
 
     def _telling_bytes(self) -> bytes:

@@ -54,7 +54,10 @@ class CategoryFeature:
 
     def codes(self, words: Words) -> Array:
         """-1, which sets no input, for a level that the net has no weights for."""
-        index, other = {level: code for code, level in enumerate(self.levels)}, len(self.levels) if self.pooled else -1
+        index, other = (
+            {level: code for code, level in enumerate(self.levels)},
+            len(self.levels) if self.pooled else -1,
+        )
         return words.mapped([index.get(level_key(level), other) for level in words.levels], index.get("", other))
 
 
@@ -81,7 +84,9 @@ def fit_features(table: Table, schema: Schema, rows: Array, settings: Data) -> T
     insisted = {match_name(name, table) for name in settings.types}
     for name, whole in table.items():
         column = whole[rows]
-        if reason := _constant(column) or (name not in insisted and len(table) > 1 and _identifying(name, whole, column)):
+        if reason := _constant(column) or (
+            name not in insisted and len(table) > 1 and _identifying(name, whole, column)
+        ):
             left_out[name] = reason
         elif isinstance(column, Words):
             categories.append(_fit_category(name, column))
@@ -89,7 +94,9 @@ def fit_features(table: Table, schema: Schema, rows: Array, settings: Data) -> T
             numbers.extend(_fit_numbers(name, column, schema.columns[name].kind, settings))
     if not numbers and not categories:
         reasons = listing(f"{name} ({reason})" for name, reason in left_out.items()) or "all are dropped"
-        raise InputError(f"No column is left to learn from: {reasons}.\nCheck data.drop, or insist on one with data.types.")
+        raise InputError(
+            f"No column is left to learn from: {reasons}.\nCheck data.drop, or insist on one with data.types."
+        )
     return TableFeatures(tuple(numbers), tuple(categories), left_out)
 
 
@@ -107,7 +114,11 @@ def _identifying(name: str, whole: Column, column: Column) -> str | None:
         seen = np.flatnonzero(counts)
         wordy = np.mean([column.levels[code].count(" ") for code in seen[:200]]) >= 3
         lone = (counts == 1).sum()
-        if (len(seen) > 20 and 2 * len(seen) > counts.sum()) or lone == len(column) or (wordy and 2 * lone > len(seen) > 3):
+        if (
+            (len(seen) > 20 and 2 * len(seen) > counts.sum())
+            or lone == len(column)
+            or (wordy and 2 * lone > len(seen) > 3)
+        ):
             return "free text" if wordy else "an id, or nearly"
         return None
     assert not isinstance(whole, Words)

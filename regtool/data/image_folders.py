@@ -84,7 +84,9 @@ class _Listing:
         self.loose = [path for path, name in zip(self.paths, self._names, strict=True) if "/" not in name]
         if not self.paths:
             held = f" It has {listing(self.skipped, 4)}; to train on one of these, name the file." * bool(self.skipped)
-            raise InputError(f"{root} has no images or IDX files.\nPut each class's images in a folder of its own.{held}")
+            raise InputError(
+                f"{root} has no images or IDX files.\nPut each class's images in a folder of its own.{held}"
+            )
 
     @staticmethod
     def _walk(root: Path) -> Iterator[Path]:

@@ -69,7 +69,11 @@ class TableInputs(_Rows):
         edges = [np.array(feature.edges) for feature in self.features.numbers]
         sources = np.repeat(np.arange(len(edges)), [len(own[1:]) for own in edges])
         lefts, rights = (np.concatenate([[], *(own[ends] for own in edges)]) for ends in (slice(-1), slice(1, None)))
-        return sources, ((lefts + rights) / 2).astype(self.matrix.dtype), (2 / (rights - lefts)).astype(self.matrix.dtype)
+        return (
+            sources,
+            ((lefts + rights) / 2).astype(self.matrix.dtype),
+            (2 / (rights - lefts)).astype(self.matrix.dtype),
+        )
 
     @cached_property
     def _offsets(self) -> Array:
@@ -92,7 +96,7 @@ class PixelInputs(_Rows):
         factor, shift = self._constants
         shares = (encoded + shift) / factor / self.white
         low, high = min(shares.min(), 0), max(shares.max(), 1)
-        return np.rint((shares - low) / (high - low) * 255).astype(np.uint8).reshape(-1, *self.features.shape)
+        return np.asarray(np.rint((shares - low) / (high - low) * 255), np.uint8).reshape(-1, *self.features.shape)
 
     @cached_property
     def _constants(self) -> tuple[Array, Array]:

@@ -57,7 +57,9 @@ class RawColumn:
     def proven_orders(self) -> set[DateOrder]:
         return {order for order in _ORDERS if (self._dates.proofs(order) & ~self._gaps).any()}
 
-    def settle(self, kind: Kind, marks: Collection[Mark], custom: Mark | None, orders: Collection[DateOrder]) -> ColumnType:
+    def settle(
+        self, kind: Kind, marks: Collection[Mark], custom: Mark | None, orders: Collection[DateOrder]
+    ) -> ColumnType:
         """By the settings, else the column's own cells, else the other columns' `marks` and `orders`."""
         if kind == "number":
             return ColumnType(kind, decimal=self._mark(marks, custom))
@@ -93,7 +95,9 @@ class RawColumn:
         is_gap = self._among(gap_spellings)
         texts = [None if gap else tidy(text) for text, gap in zip(self._texts.to_pylist(), is_gap, strict=True)]
         # NA is R's gap, unless it stands among codes like itself: countries, say.
-        if "NA" in texts and not any(re.fullmatch("(?!NA$)[A-Z]{2,5}", text or "") and text not in _WORDS for text in texts):
+        if "NA" in texts and not any(
+            re.fullmatch("(?!NA$)[A-Z]{2,5}", text or "") and text not in _WORDS for text in texts
+        ):
             texts = [None if text == "NA" else text for text in texts]
         distinct = Words.of(texts)
         return Words(distinct.codes[self._codes], distinct.levels)

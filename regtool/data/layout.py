@@ -153,5 +153,7 @@ class _Shape:
     @staticmethod
     def _never_recurs(rows: Sequence[Row]) -> bool:
         first, *rest = rows
-        recurring = sum(any(row.cells[i : i + 1] == [cell] for row in rest) for i, cell in enumerate(first.cells) if cell)
+        recurring = sum(
+            any(row.cells[i : i + 1] == [cell] for row in rest) for i, cell in enumerate(first.cells) if cell
+        )
         return 2 * recurring < first.filled

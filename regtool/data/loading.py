@@ -127,7 +127,11 @@ def _is_idx_folder(path: Path) -> bool:
 def _require_existing(path: Path, key: str) -> None:
     if not path.exists():
         match = path.parent.is_dir() and nearest(path.name, (entry.name for entry in path.parent.iterdir()))
-        fix = f"Did you mean {match}?" if match else "Check its spelling; in a config, paths start from the config's folder."
+        fix = (
+            f"Did you mean {match}?"
+            if match
+            else "Check its spelling; in a config, paths start from the config's folder."
+        )
         raise InputError(f"{path} does not exist ({key}).\n{fix}")
 
 

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-
 from PIL import Image, ImageOps
 
 from regtool import feedback, limits
@@ -19,6 +18,7 @@ from regtool.files import reading
 _LARGEST_KEPT = 64
 _SHRUNK = 32
 _AT_ONCE = 32
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # our own limit applies
 
@@ -35,7 +35,9 @@ def usual_size(paths: Sequence[Path]) -> tuple[int, int]:
 
 def decode_all(paths: Sequence[Path], height: int, width: int, channels: int | None) -> Array:
     """uint8 (images, height, width, channels), on every core. With no channels given, grey if all are."""
-    limits.require_memory(len(paths) * height * width * (channels or 4), "Decoding the images", "Lower data.image_size.")
+    limits.require_memory(
+        len(paths) * height * width * (channels or 4), "Decoding the images", "Lower data.image_size."
+    )
     pixels = np.empty((len(paths), height, width, channels or 3), np.uint8)
 
     def decode_some(start: int) -> bool:
@@ -59,7 +61,7 @@ def decode_all(paths: Sequence[Path], height: int, width: int, channels: int | N
 def resize_arrays(pixels: Array, shape: ImageShape) -> Array:
     height, width, channels = shape
     if pixels.shape[3] != channels:
-        grey = pixels if pixels.shape[3] < 3 else (pixels[..., :3] @ np.float32([0.299, 0.587, 0.114]))[..., None]
+        grey = pixels if pixels.shape[3] < 3 else (pixels[..., :3] @ _LUMA)[..., None]
         pixels = pixels[..., :3] if channels == 3 < pixels.shape[3] else grey[..., :1].repeat(channels, axis=3)
     resized = np.empty((len(pixels), *shape), pixels.dtype)
     for image, out in zip(pixels, resized, strict=True):

@@ -38,7 +38,9 @@ DATE = (
     rf"(?P<middle>\d{{1,2}}|{_MONTH})(?:st|nd|rd|th)?[-/., ]+(?P<last>\d{{4}}|\d{{1,2}})(?:[t ,]+{TIME})?"
 )
 
-_VALUE = re.compile(rf"[-+−(]?{UNITS}? ?[-+−]?[.,]?\d[\d.,'’ ]*(?:e[+-]?\d+)? ?{UNITS}?[-)]?|{DATE}|\d+:\d[\d: apm]*", re.I)
+_VALUE = re.compile(
+    rf"[-+−(]?{UNITS}? ?[-+−]?[.,]?\d[\d.,'’ ]*(?:e[+-]?\d+)? ?{UNITS}?[-)]?|{DATE}|\d+:\d[\d: apm]*", re.I
+)
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|guid|key)|id[\W_].*|index|row|(row|sample|serial|record|case)[\W_]*(number|num|no\.?)"
     r"|no\.?|nr\.?|#|unnamed: ?0|__index_level_0__)|.*[a-z]I[dD]"
@@ -67,7 +69,11 @@ def level_key(text: str) -> str:
     """Equal for spellings of one level: 1 and 1.0, TRUE and True. But 007 is not 7."""
     if text.lower() in ("true", "false"):
         return text.lower()
-    return spell_number(float(text.replace(",", "."))) if re.fullmatch(r"[+-]?(0|[1-9]\d{0,13})([.,]0{1,2})?", text) else text
+    return (
+        spell_number(float(text.replace(",", ".")))
+        if re.fullmatch(r"[+-]?(0|[1-9]\d{0,13})([.,]0{1,2})?", text)
+        else text
+    )
 
 
 def match_name(wanted: str, names: Collection[str]) -> str | None:

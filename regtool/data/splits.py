@@ -38,7 +38,9 @@ def split_rows(reading: Reading, labels: Array | None, settings: Data, fold: int
     order = units.by_time(main.order) if main.order is not None else units.shuffled(np.arange(len(main)))
     dev_count, test_count = _held_out(len(main), reading, settings)
     if reading.dev and settings.folds:
-        raise InputError(f"data.folds mixes train and dev rows, but {main.name} has its own dev set.\nRemove data.folds.")
+        raise InputError(
+            f"data.folds mixes train and dev rows, but {main.name} has its own dev set.\nRemove data.folds."
+        )
     pool, test = units.cut(order, test_count)
     train, dev = units.cut(pool, dev_count)
     wanted = {"train", "dev", *["test"] * bool(test_count)}
@@ -62,7 +64,9 @@ def split_rows(reading: Reading, labels: Array | None, settings: Data, fold: int
     if lacking := sorted(wanted - set(rows)):
         fix = "Use a column with more different values" if units.are_groups else "Give more rows, or change data.split"
         cause = "data.group_by or order_by leaves" if units.are_groups else f"{counted(len(main), 'row')} leave"
-        raise InputError(f"{cause} no rows for {' and '.join(lacking)}.\n{fix}{', or fewer folds' * (fold is not None)}.")
+        raise InputError(
+            f"{cause} no rows for {' and '.join(lacking)}.\n{fix}{', or fewer folds' * (fold is not None)}."
+        )
     return rows
 
 
@@ -79,7 +83,11 @@ def _held_out(rows: int, reading: Reading, settings: Data) -> tuple[int, int]:
 
 
 def _own_rows(reading: Reading, settings: Data, random: np.random.Generator) -> dict[str, Rows]:
-    own = {name: Rows(name, np.arange(len(source))) for name, source in (("dev", reading.dev), ("test", reading.test)) if source}
+    own = {
+        name: Rows(name, np.arange(len(source)))
+        for name, source in (("dev", reading.dev), ("test", reading.test))
+        if source
+    }
     if reading.dev and not reading.test and settings.split != "auto" and sum(settings.split[2:]):
         # Dev and test should share a distribution, so a test share that is asked for comes out of dev's file.
         order = random.permutation(len(reading.dev))
@@ -126,7 +134,9 @@ class _Units:
     def by_time(self, times: Column) -> Array:
         assert not isinstance(times, Words)
         if lacking := int(gaps(times).sum()):
-            raise InputError(f"data.order_by has gaps in {counted(lacking, 'row')} of {self._name}.\nFill or remove them.")
+            raise InputError(
+                f"data.order_by has gaps in {counted(lacking, 'row')} of {self._name}.\nFill or remove them."
+            )
         if self._groups is None:
             self._together = times
             return np.argsort(times, kind="stable")

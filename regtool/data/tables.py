@@ -1,7 +1,6 @@
 """Reads a table of any format into typed columns, and gives each column its role."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -70,7 +69,9 @@ def read_table(path: Path, settings: Data) -> Reading:
         id_column=_find_id(cells.columns, table, target),
     )
     columns = {name: table[name] for name in inputs}
-    source = Source(cells.name, columns, labels, np.arange(len(labels)), None, table.get(groups or ""), table.get(order or ""))
+    source = Source(
+        cells.name, columns, labels, np.arange(len(labels)), None, table.get(groups or ""), table.get(order or "")
+    )
     notices = (f"{path.name}: {cells.description}.", *_describe_types(types), reason)
     return with_image_shape(Reading(schema, source, notices=notices), settings)
 

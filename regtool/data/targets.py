@@ -44,7 +44,10 @@ def choose_task(column: Column, task: str, name: str) -> tuple[Task, str]:
     )
     if classes and _is_score(values, counts):
         span = f"from {spell_number(values[0])} to {spell_number(values[-1])}"
-        return "regression", f"{name} looks like a score {span}, rare at both ends, so this is regression (data.task)."
+        return (
+            "regression",
+            f"{name} looks like a score {span}, rare at both ends, so this is regression (data.task).",
+        )
     chosen: Task = "classification" if classes else "regression"
     found = counted(len(values), "different whole number" if whole else "different number")
     return chosen, f"{name} has {found}, so this is {chosen} (data.task)."
@@ -68,7 +71,7 @@ def labels_in(source: Source, renamed: Mapping[str, str]) -> list[str]:
     words = source.target
     assert isinstance(words, Words)
     used = np.flatnonzero(np.bincount(words.codes[words.codes >= 0]))
-    return [renamed.get(words.levels[code], words.levels[code]) for code in used]
+    return [renamed.get(words.levels[code], words.levels[code]) for code in used.tolist()]
 
 
 def find_classes(sources: Sequence[Source], renamed: Mapping[str, str], name: str) -> tuple[str, ...]:
@@ -106,7 +109,9 @@ def require_shared_labels(known: Sequence[str], labels: Sequence[str], source: s
         )
 
 
-def refuse_lookalikes(labels: Sequence[str], source: str, renamed: Mapping[str, str], among: Sequence[str] | None = None) -> None:
+def refuse_lookalikes(
+    labels: Sequence[str], source: str, renamed: Mapping[str, str], among: Sequence[str] | None = None
+) -> None:
     """Yes beside yes, or >50K beside >50K., is more likely one class than two."""
     first: dict[str, str] = {}
     pairs = {}

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from regtool.config.yaml_text import inline
-from regtool.data.cells import Block, is_text
+from regtool.data.cells import Block
 from regtool.data.source import Column, Words, spell_number
 from regtool.errors import InputError
 
@@ -19,10 +19,10 @@ def refuse_labelled_totals(block: Block, locate: Callable[[int], str]) -> None:
     rows = len(next(iter(block.values())))
     for row in range(max(0, rows - _FOOT), rows):
         filled = ((column, cell) for column in block.values() if (cell := column[row].as_py()) not in (None, ""))
-        column, cell = next(filled, (None, None))
-        if column is not None and is_text(column) and _TOTAL.fullmatch(cell.strip()):
-            if rows > _FOOT and pc.sum(pc.starts_with(column, cell[:4])).as_py() == 1:  # else it is a level
-                raise _refusal(locate(row), cell.strip())
+        column, cell = next(filled, (None, ""))
+        labelled = rows > _FOOT and isinstance(cell, str) and _TOTAL.fullmatch(cell.strip())
+        if labelled and pc.sum(pc.starts_with(column, cell[:4])).as_py() == 1:  # else it is a level
+            raise _refusal(locate(row), cell.strip())
 
 
 def refuse_summed_row(columns: Iterable[Column], locate: Callable[[int], str]) -> None:

@@ -31,7 +31,11 @@ class Check:
 def run_checks(evidence: Evidence, human: float | None, tolerance: float) -> list[Check]:
     checks = []
     if config := evidence.config:
-        checks += [*_divergence(evidence, config), *_scale(evidence), *check_gradients(gradient_norms(evidence), config)]
+        checks += [
+            *_divergence(evidence, config),
+            *_scale(evidence),
+            *check_gradients(gradient_norms(evidence), config),
+        ]
     if evidence.training.status == "completed":
         checks += [*_human(evidence, human), *_learning(evidence, human), *_leaks(evidence), *_sample(evidence)]
         if config:
@@ -68,8 +72,9 @@ def check_gradients(norms: Array, config: Config) -> Iterator[Check]:
         yield Check(
             "exploding_gradients",
             f"A layer's gradient norm reached {peak:.1e}; healthy ones stay near 1.",
-            "Clip the gradients, and keep the inputs normalized and the learning rate low." if clip else
-            "Clipping holds them back; normalize the inputs, or use fewer layers.",
+            "Clip the gradients, and keep the inputs normalized and the learning rate low."
+            if clip
+            else "Clipping holds them back; normalize the inputs, or use fewer layers.",
             undermines=bool(clip),
             set=restart | clip,
         )
@@ -90,7 +95,11 @@ def _divergence(evidence: Evidence, config: Config) -> Iterator[Check]:
 
 def _scale(evidence: Evidence) -> Iterator[Check]:
     smallest, largest = evidence.data.input_sizes
-    if evidence.config and evidence.config.data.normalize == "none" and (largest > 10 or largest > 100 * smallest or largest < 0.01):
+    if (
+        evidence.config
+        and evidence.config.data.normalize == "none"
+        and (largest > 10 or largest > 100 * smallest or largest < 0.01)
+    ):
         yield Check(
             "unscaled_inputs",
             f"The inputs range in size from {smallest:.3g} to {largest:.3g}, which makes gradient descent slow or unstable.",
@@ -113,7 +122,11 @@ def _human(evidence: Evidence, human: float | None) -> Iterator[Check]:
 
 
 def _learning(evidence: Evidence, human: float | None) -> Iterator[Check]:
-    constant, train, text = evidence.data.constant_train_error, evidence.errors["train"].value, evidence.data.measure.text
+    constant, train, text = (
+        evidence.data.constant_train_error,
+        evidence.errors["train"].value,
+        evidence.data.measure.text,
+    )
     if constant and train > 0.95 * constant > (human or 0):
         yield Check(
             "not_learning",
@@ -129,7 +142,10 @@ def _duration(evidence: Evidence, config: Config, tolerance: float) -> Iterator[
     span = max(1, epochs // 5)
     late, before = slice(-span, None), slice(-2 * span, -span)
     if epochs == config.training.epochs > 1 and evidence.training.best_epoch > epochs - span:
-        fall, gain = 1 - loss[late].mean() / max(loss[before].mean(), 1e-30), error[before].mean() - error[late].mean()
+        fall, gain = (
+            1 - loss[late].mean() / max(loss[before].mean(), 1e-30),
+            error[before].mean() - error[late].mean(),
+        )
         if fall > 0.02 and gain > tolerance / 4:
             yield Check(
                 "still_improving",
@@ -141,7 +157,11 @@ def _duration(evidence: Evidence, config: Config, tolerance: float) -> Iterator[
             )
     best, final = int(loss.argmin()), evidence.errors["dev"]
     rise = min(error[-1], error[late].mean()) - error[best]
-    if not config.regularization.early_stopping and loss[-1] > 1.1 * loss[best] and rise > max(tolerance / 2, (final.high - final.low) / 4):
+    if (
+        not config.regularization.early_stopping
+        and loss[-1] > 1.1 * loss[best]
+        and rise > max(tolerance / 2, (final.high - final.low) / 4)
+    ):
         yield Check(
             "overtrained",
             f"The dev error was {text(error[best])} after epoch {best + 1} and rose to {text(error[-1])} by the end.",
@@ -200,10 +220,17 @@ def _sample(evidence: Evidence) -> Iterator[Check]:
             "imbalance",
             f"The largest class has {counted(max(present), 'training row')} and the smallest {min(present):,}. "
             + ("Plain error hides how the rare ones fare." if plain else "Errors here are averaged over the classes."),
-            "Judge by balanced error." if plain else "More rows of the rare classes would narrow the intervals."
-            if weighted else "Give the classes equal weight in training.",
+            "Judge by balanced error."
+            if plain
+            else "More rows of the rare classes would narrow the intervals."
+            if weighted
+            else "Give the classes equal weight in training.",
             undermines=plain,
-            set={"diagnosis.metric": "balanced_error"} if plain else {} if weighted else {"training.class_weights": "balanced"},
+            set={"diagnosis.metric": "balanced_error"}
+            if plain
+            else {}
+            if weighted
+            else {"training.class_weights": "balanced"},
         )
     if 0 < (rows := data.rows.get(evidence.judged, 0)) < SMALL_DEV:
         dev = evidence.errors[evidence.judged]

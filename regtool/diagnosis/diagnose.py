@@ -45,19 +45,19 @@ class Diagnosis:
 
     @property
     def bias(self) -> Component | None:
-        return self.verdicts and self.verdicts.bias
+        return self.verdicts.bias if self.verdicts else None
 
     @property
     def variance(self) -> Component | None:
-        return self.verdicts and self.verdicts.variance
+        return self.verdicts.variance if self.verdicts else None
 
     @property
     def mismatch(self) -> Component | None:
-        return self.verdicts and self.verdicts.mismatch
+        return self.verdicts.mismatch if self.verdicts else None
 
     @property
     def dev_overfit(self) -> Component | None:
-        return self.verdicts and self.verdicts.dev_overfit
+        return self.verdicts.dev_overfit if self.verdicts else None
 
     def firmly_high(self, name: str) -> bool:
         part = getattr(self, name)
@@ -90,7 +90,9 @@ class Diagnosis:
         return Estimate(*map(self.evidence.data.measure.plain, (error.value, error.low, error.high)))
 
 
-def diagnose(evidence: Evidence, human_error: float | str | None = None, tolerance: float | str | None = None) -> Diagnosis:
+def diagnose(
+    evidence: Evidence, human_error: float | str | None = None, tolerance: float | str | None = None
+) -> Diagnosis:
     """The arguments, where given, stand in for the run's own settings."""
     own = evidence.config.diagnosis if evidence.config else None
     measure, judging = evidence.data.measure, {}
@@ -114,4 +116,6 @@ def diagnose(evidence: Evidence, human_error: float | str | None = None, toleran
         headline = f"Training diverged in epoch {training.epochs}, so there is no verdict."
     else:
         headline = "Training has not finished, so there is no verdict."
-    return Diagnosis(evidence, human, allowed, verdicts, headline, notes, checks, suggest(evidence, verdicts, checks, judging))
+    return Diagnosis(
+        evidence, human, allowed, verdicts, headline, notes, checks, suggest(evidence, verdicts, checks, judging)
+    )

@@ -55,7 +55,7 @@ class Measure:
         if self.metric == "error":
             plain = wilson(float(scores.mean()), len(truth))
         else:
-            wrong, counts = np.bincount(truth, results.predicted != truth).tolist(), np.bincount(truth).tolist()
+            wrong, counts = (np.bincount(truth, results.predicted != truth).tolist(), np.bincount(truth).tolist())
             plain = mean_of([wilson(errors / rows, rows) for errors, rows in zip(wrong, counts, strict=True) if rows])
         if results.groups is None:
             return plain

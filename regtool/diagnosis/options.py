@@ -40,16 +40,23 @@ def against_variance(config: Config, data: DataFacts) -> list[Remedy]:
         remedies.insert(0, Remedy("Augmentation, which is off now, with longer training", warps | longer(config)))
     if not penalties.early_stopping:
         title = "Early stopping; but it ties fitting to regularizing, so neither can be tuned alone"
-        remedies.append(Remedy(title, {"regularization.early_stopping": {"patience": max(10, config.training.epochs // 5)}}))
+        remedies.append(
+            Remedy(title, {"regularization.early_stopping": {"patience": max(10, config.training.epochs // 5)}})
+        )
     return remedies
 
 
 def long_shots(config: Config, data: DataFacts) -> Iterator[Remedy]:
     """Not advice by themselves, but cheap to try once a probe measures them."""
     penalties, m = config.regularization, data.rows["train"]
-    yield Remedy("Much more L2", {"regularization.lambda": max(round_value(min(m / 30, 30)), round_value(10 * penalties.lambd or 1))})
+    yield Remedy(
+        "Much more L2",
+        {"regularization.lambda": max(round_value(min(m / 30, 30)), round_value(10 * penalties.lambd or 1))},
+    )
     if not penalties.l1 and not data.images and data.width > 4:
-        yield Remedy("L1, which switches off inputs that do not matter", {"regularization.l1": round_value(m**0.5 / 10)})
+        yield Remedy(
+            "L1, which switches off inputs that do not matter", {"regularization.l1": round_value(m**0.5 / 10)}
+        )
     if brakes := [name for name in active_regularizers(config) if name != "early_stopping"]:
         yield Remedy("No regularization", switched_off(*brakes))
     if (bigger := _bigger(config)) and (faster := _faster(config)):
@@ -64,7 +71,9 @@ def long_shots(config: Config, data: DataFacts) -> Iterator[Remedy]:
 
 def _loosened(config: Config) -> Remedy | None:
     on = active_regularizers(config)
-    changes = {f"regularization.{name}": round_value(on[name] / 30) for name in ("lambda", "l1", "weight_decay") if name in on}
+    changes = {
+        f"regularization.{name}": round_value(on[name] / 30) for name in ("lambda", "l1", "weight_decay") if name in on
+    }
     if "keep_prob" in on:
         changes["regularization.keep_prob"] = 0.9 if min(config.keep_probs) < 0.8 else 1
     changes |= switched_off(*(name for name in ("input_keep_prob", "max_norm") if name in on))
@@ -80,7 +89,9 @@ def _faster(config: Config) -> Remedy | None:
         return Remedy("A lower learning rate", {"training.learning_rate": usual})
     if training.learning_rate >= 3 * usual:
         return None
-    return Remedy("A higher learning rate", {"training.learning_rate": max(usual, round_value(3 * training.learning_rate))})
+    return Remedy(
+        "A higher learning rate", {"training.learning_rate": max(usual, round_value(3 * training.learning_rate))}
+    )
 
 
 def _bigger(config: Config) -> Remedy | None:

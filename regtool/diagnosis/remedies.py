@@ -30,10 +30,18 @@ def main_problem(verdicts: Verdicts) -> str:
     """The first that is high, firm ones first. Where none is, the larger part."""
     parts = {name: part for name in ("bias", "variance", "mismatch") if (part := getattr(verdicts, name))}
     high = sorted((name for name in parts if parts[name].level == "high"), key=lambda name: not parts[name].firm)
-    return high[0] if high else "bias" if verdicts.bias.level == "unknown" else max(parts, key=lambda name: parts[name].value)
+    return (
+        high[0]
+        if high
+        else "bias"
+        if verdicts.bias.level == "unknown"
+        else max(parts, key=lambda name: parts[name].value)
+    )
 
 
-def suggest(evidence: Evidence, verdicts: Verdicts | None, checks: Sequence[Check], judging: dict[str, Any]) -> list[Remedy]:
+def suggest(
+    evidence: Evidence, verdicts: Verdicts | None, checks: Sequence[Check], judging: dict[str, Any]
+) -> list[Remedy]:
     """`judging` is the diagnosis settings given on top of the run's; the next run should keep them."""
     config, run = evidence.config, evidence.run
     if config is None or run is None:
@@ -48,19 +56,26 @@ def suggest(evidence: Evidence, verdicts: Verdicts | None, checks: Sequence[Chec
         found = [Remedy(check.fix.rstrip("."), check.set) for check in causes_first if check.set]
         found += _for_verdicts(evidence, verdicts, config, run, as_options(judging)) if verdicts else []
     return [
-        replace(remedy, command=remedy.command or command("train", run / "config.yaml", *as_options(remedy.set | judging)))
+        replace(
+            remedy, command=remedy.command or command("train", run / "config.yaml", *as_options(remedy.set | judging))
+        )
         for remedy in distinct(config, found)
     ]
 
 
-def _for_verdicts(evidence: Evidence, verdicts: Verdicts, config: Config, run: Path, judging: list[str]) -> Iterator[Remedy]:
+def _for_verdicts(
+    evidence: Evidence, verdicts: Verdicts, config: Config, run: Path, judging: list[str]
+) -> Iterator[Remedy]:
     problem = main_problem(verdicts)
     if not verdicts.variance.firm and can_fold(evidence) and not (verdicts.bias.level == "high" and verdicts.bias.firm):
         yield Remedy("Settle the verdict by cross-validation", {"data.folds": 5})
     if problem == "mismatch":
         yield _like_dev(config, run)
     elif problem == "bias" and verdicts.bias.level == "unknown":
-        yield Remedy("Find out whether any model does better, by training the remedies", command=command("diagnose", run, "--probe"))
+        yield Remedy(
+            "Find out whether any model does better, by training the remedies",
+            command=command("diagnose", run, "--probe"),
+        )
         yield from options.against_bias(config, evidence.data)[:2]
     elif problem == "bias":
         yield from options.against_bias(config, evidence.data)
@@ -89,7 +104,11 @@ def candidates(evidence: Evidence, checks: Sequence[Check]) -> list[Remedy]:
     config, data = evidence.config, evidence.data
     assert config
     found = [Remedy(check.fix.rstrip("."), check.set) for check in checks if "diagnosis.metric" not in check.set]
-    found += [*options.against_bias(config, data), *options.against_variance(config, data), *options.long_shots(config, data)]
+    found += [
+        *options.against_bias(config, data),
+        *options.against_variance(config, data),
+        *options.long_shots(config, data),
+    ]
     return distinct(config, found)
 
 

@@ -33,7 +33,9 @@ class Verdicts:
 def judge(gap: Estimate, tolerance: float, rows: int) -> Component:
     """High above τ, firmly if its lower limit is above τ/2; else low, firmly if its upper limit is below 2τ."""
     high = round(gap.value, 12) > tolerance
-    reach, room = (gap.value - gap.low, gap.value - tolerance / 2) if high else (gap.high - gap.value, 2 * tolerance - gap.value)
+    reach, room = (
+        (gap.value - gap.low, gap.value - tolerance / 2) if high else (gap.high - gap.value, 2 * tolerance - gap.value)
+    )
     firm, shown = reach < room, gap.at_least(0)
     needed = None if firm else _rounded_up(rows * (reach / room) ** 2)  # intervals shrink with √rows
     return Component("high" if high else "low", firm, shown.value, shown.low, shown.high, needed)

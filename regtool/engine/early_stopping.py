@@ -14,9 +14,7 @@ _BLOWN_UP = 1e4
 _CONTENDERS = 64
 
 
-def after_epoch(
-    track: Track, record: Array, weights: Array, dev_predictions: Array, patience: int | None
-) -> Track:
+def after_epoch(track: Track, record: Array, weights: Array, dev_predictions: Array, patience: int | None) -> Track:
     """With patience, the best epoch by dev error (ties by dev loss) is delivered; without, the last."""
     epoch, log = track.epochs + 1, track.log
     log[epoch - 1] = record

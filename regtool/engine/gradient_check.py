@@ -42,11 +42,11 @@ class Bench:
         theta += (theta == 0) * random.normal(0, 0.01, len(theta))
         each = max(2, _PARAMETERS_CHECKED // len(self._sizes))
         chosen = [
-            index
+            int(index)
             for start, biases, end in spans(self._sizes)
             for index in (*random.integers(start, biases, each), random.integers(biases, end))
         ]
-        exact, approximate = self._whole_gradient()[chosen], np.array([self._slope(index) for index in chosen])
+        exact, approximate = (self._whole_gradient()[chosen], np.array([self._slope(index) for index in chosen]))
         smooth = ~np.isnan(approximate)
         exact, approximate = exact[smooth], approximate[smooth]
         size = np.linalg.norm(exact) + np.linalg.norm(approximate)

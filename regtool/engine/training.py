@@ -28,15 +28,14 @@ class Stack:
     """The nets that are still training, with all their buffers."""
 
     def __init__(self, plan: Plan, nets: Sequence[Knobs], train: Examples, state: State) -> None:
-        self.theta, self.moments = zeros(state.theta.shape, plan.dtype), zeros(state.moments.shape, plan.dtype)
+        self.theta, self.moments = (zeros(state.theta.shape, plan.dtype), zeros(state.moments.shape, plan.dtype))
         self.theta[:], self.moments[:] = state.theta, state.moments
         self._sizes = plan.architecture.sizes
         self._gradient = zeros(self.theta.shape, plan.dtype)
         self._batches = Batches(plan, nets, train)
         self._updater = Updater(plan, nets, len(train.targets), self.theta, self._gradient, self.moments)
         self._networks = {
-            size: Network(plan.architecture, nets, self.theta, self._gradient, size)
-            for size in self._batches.sizes
+            size: Network(plan.architecture, nets, self.theta, self._gradient, size) for size in self._batches.sizes
         }
 
     def run_epoch(self, epoch: int) -> Array:

@@ -19,7 +19,9 @@ class Ablation:
 def ablate(config: Config, seeds: int, venue: Venue) -> Ablation:
     on = active_regularizers(config)
     if not on:
-        raise InputError("The config has no regularizer to take apart.\nAdd some, as in --set lambda=1 --set keep_prob=0.8.")
+        raise InputError(
+            "The config has no regularizer to take apart.\nAdd some, as in --set lambda=1 --set keep_prob=0.8."
+        )
     settings = {"none": switched_off(*on)}
     for name in on:
         settings[describe_regularizers({name: on[name]})] = switched_off(*(other for other in on if other != name))
@@ -29,4 +31,6 @@ def ablate(config: Config, seeds: int, venue: Venue) -> Ablation:
     base = bench.resolve(config, trial=True)
     bench.announce(base)
     with start_search("ablate", base, bench, venue, seeds) as search:
-        return Ablation(search.folder.path, dict(zip(settings, search.train(list(settings.values()), seeds), strict=True)))
+        return Ablation(
+            search.folder.path, dict(zip(settings, search.train(list(settings.values()), seeds), strict=True))
+        )

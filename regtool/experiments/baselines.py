@@ -33,7 +33,9 @@ class LinearModel:
         X -= self._mean
         self._spread = np.sqrt(np.einsum("ij,ij->j", X, X) / len(X))
         # Pixels share a scale, and rarely inked ones must not be blown up.
-        self._scale = np.where(self._spread > 0, self._spread.max() if dataset.preprocessing.pixels else self._spread, 1)
+        self._scale = np.where(
+            self._spread > 0, self._spread.max() if dataset.preprocessing.pixels else self._spread, 1
+        )
         X /= self._scale
         ridge = _RIDGE + (width / len(X)) ** 2
         if dataset.classes:

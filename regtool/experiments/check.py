@@ -35,7 +35,7 @@ def check(config: Config) -> Inspection:
     config = workbench.resolve(config)
     workbench.announce(config)
     dataset = workbench.dataset(config)
-    plan, net, train = plan_of(config, dataset), knobs_of(config), examples_of(dataset.parts["train"], dataset)
+    plan, net, train = (plan_of(config, dataset), knobs_of(config), examples_of(dataset.parts["train"], dataset))
     m = len(train.targets)
     rows = np.random.default_rng(0).permutation(m)[:_ROWS]
     sample = Examples(dataset.parts["train"].inputs.subset(rows), train.targets[rows])

@@ -21,7 +21,9 @@ class Cluster:
         try:
             from distributed import Client
         except ImportError:
-            raise InputError("--cluster needs the extra named cluster.\nIn regtool's folder, run: pip install '.[cluster]'") from None
+            raise InputError(
+                "--cluster needs the extra named cluster.\nIn regtool's folder, run: pip install '.[cluster]'"
+            ) from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._address, self._sent = address, dict[int, Any]()
         try:
@@ -51,7 +53,9 @@ class Cluster:
         while waiting:
             self._require_workers()
             futures = [
-                self._client.submit(numbered_job, index, replace(job, checkpoint=None), self._data(job, bench), pure=False)
+                self._client.submit(
+                    numbered_job, index, replace(job, checkpoint=None), self._data(job, bench), pure=False
+                )
                 for index, job in waiting.items()
             ]
             for future in as_completed(futures, loop=self._client.loop):
@@ -60,7 +64,9 @@ class Cluster:
                     try:
                         index, outcomes = future.result()
                     except KilledWorker:
-                        raise InputError("One job has killed several workers in turn.\nGive them more memory.") from None
+                        raise InputError(
+                            "One job has killed several workers in turn.\nGive them more memory."
+                        ) from None
                     del waiting[index]
                     yield index, outcomes
 

@@ -43,7 +43,10 @@ def _shown(part: Part, rows: Array, names: list[str]) -> Arrays:
         return found | {"worst_pictures": _thumbnails(part.inputs.as_pictures(dense(part, rows)))}
     assert not isinstance(source.inputs, Images)
     names = [name for name in names if name in source.inputs][:_COLUMNS_SHOWN]
-    return found | {"worst_columns": np.array(names), "worst_cells": np.array([_spelled(source.inputs[name][at]) for name in names]).T}
+    return found | {
+        "worst_columns": np.array(names),
+        "worst_cells": np.array([_spelled(source.inputs[name][at]) for name in names]).T,
+    }
 
 
 def _spelled(column: Column) -> list[str]:

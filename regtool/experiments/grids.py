@@ -42,7 +42,9 @@ def usual_values(key: str, config: Config, data: DataFacts) -> list[Any]:
     if "keep_prob" in name and name != "input_keep_prob" and not layers:
         raise InputError("The network has no hidden layer for keep_prob to act on.\nSweep input_keep_prob, or add one.")
     if span := _span(key, config, data):
-        values = [round_step(step) for step in range(round(2 * math.log10(span[0])), round(2 * math.log10(span[1])) + 1)]
+        values = [
+            round_step(step) for step in range(round(2 * math.log10(span[0])), round(2 * math.log10(span[1])) + 1)
+        ]
         return values if name == "learning_rate" else [0, *values]
     if key == ROWS:
         return halvings(data)
@@ -57,7 +59,11 @@ def usual_values(key: str, config: Config, data: DataFacts) -> list[Any]:
 
 def halvings(data: DataFacts) -> list[int]:
     rows = data.rows["train"]
-    return [rows // 2**times for times in range(4, -1, -1) if times < 1 or rows // 2**times >= max(10, 2 * len(data.classes))]
+    return [
+        rows // 2**times
+        for times in range(4, -1, -1)
+        if times < 1 or rows // 2**times >= max(10, 2 * len(data.classes))
+    ]
 
 
 def beyond_the_edge(key: str, values: list[Any], best: Any, config: Config, data: DataFacts) -> list[float]:

@@ -116,4 +116,6 @@ def _dead_units(model: Model, dataset: Dataset) -> tuple[float, ...]:
         return ()
     train = dataset.parts["train"].inputs
     rows = np.linspace(0, len(train) - 1, min(_ROWS_FOR_DEAD_UNITS, len(train))).astype(int)
-    return tuple(float(1 - A.any(axis=2).mean()) for A in Evaluator(model.architecture).activations(model.theta, train, rows))
+    return tuple(
+        float(1 - A.any(axis=2).mean()) for A in Evaluator(model.architecture).activations(model.theta, train, rows)
+    )

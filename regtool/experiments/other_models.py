@@ -24,7 +24,11 @@ _COLUMNS = ("split", "target", "prediction")
 
 def from_rates(rates: Mapping[str, float | str | None], rows: Mapping[str, int | None]) -> Evidence:
     """Both by split. Train-dev and test are taken to be of dev's size."""
-    given = {split: given_error(rate, f"--{split.replace('_', '-')}-error") for split, rate in rates.items() if rate is not None}
+    given = {
+        split: given_error(rate, f"--{split.replace('_', '-')}-error")
+        for split, rate in rates.items()
+        if rate is not None
+    }
     if not {"train", "dev"} <= set(given):
         raise InputError("Name a run, or a file of predictions, or give both --train-error and --dev-error.")
     if any(count is not None for count in rows.values()) and not all(count and count > 0 for count in rows.values()):
@@ -44,9 +48,17 @@ def from_predictions(path: Path, changes: Changes) -> tuple[Evidence, dict[str, 
             raise InputError(f"{locate(int(gaps(column).argmax()))}: {name} is empty.\nFill it in, or remove the row.")
     rows = _rows_by_split(split, path)
     task, reason = choose_task(truth, config.data.task, "target")
-    if task == "classification" and not isinstance(truth, Words) and not isinstance(predicted, Words) and (predicted % 1).any():
+    if (
+        task == "classification"
+        and not isinstance(truth, Words)
+        and not isinstance(predicted, Words)
+        and (predicted % 1).any()
+    ):
         if np.isin(truth, (0, 1)).all() and ((predicted >= 0) & (predicted <= 1)).all():
-            predicted, reason = (predicted > 0.5).astype(float), "The predictions are probabilities, and are cut at 0.5."
+            predicted, reason = (
+                (predicted > 0.5).astype(float),
+                "The predictions are probabilities, and are cut at 0.5.",
+            )
         elif config.data.task == "auto":
             task, reason = "regression", "The predictions have decimals, so this is regression."
     feedback.say(reason)
@@ -54,12 +66,16 @@ def from_predictions(path: Path, changes: Changes) -> tuple[Evidence, dict[str, 
     if task == "classification":
         classes, truth, predicted = _numbered(truth, predicted, config.data.labels, path)
         counts = np.bincount(truth[rows["train"]], minlength=len(classes))
-        balanced = is_imbalanced(counts) if config.diagnosis.metric == "auto" else config.diagnosis.metric == "balanced_error"
+        balanced = (
+            is_imbalanced(counts) if config.diagnosis.metric == "auto" else config.diagnosis.metric == "balanced_error"
+        )
         measure, guess = Measure("balanced_error" if balanced else "error"), float(counts.argmax())
     elif isinstance(truth, Words) or isinstance(predicted, Words) or not truth[rows["train"]].var():
-        raise InputError(f"{path}: regression needs numbers for target and prediction, and a target that varies.\nCheck both columns.")
+        raise InputError(
+            f"{path}: regression needs numbers for target and prediction, and a target that varies.\nCheck both columns."
+        )
     else:
-        measure, guess = Measure("rmse", float(truth[rows["train"]].var())), float(truth[rows["train"]].mean())
+        measure, guess = (Measure("rmse", float(truth[rows["train"]].var())), float(truth[rows["train"]].mean()))
     results = {name: Results(truth[at], predicted[at], at) for name, at in rows.items()}
     held_out = results.get("train_dev", results["dev"])
     facts = DataFacts(
@@ -70,7 +86,9 @@ def from_predictions(path: Path, changes: Changes) -> tuple[Evidence, dict[str, 
         is_imbalanced(counts),
         unseen_classes=tuple(classes[number] for number in np.unique(truth) if classes and not counts[number]),
         constant_train_error=float(measure.row_scores(results["train"].truth, np.array(guess)).mean()),
-        baselines={"constant": measure.estimate(Results(held_out.truth, np.full(len(held_out.rows), guess), held_out.rows))},
+        baselines={
+            "constant": measure.estimate(Results(held_out.truth, np.full(len(held_out.rows), guess), held_out.rows))
+        },
     )
     return Evidence(facts, {name: measure.estimate(own) for name, own in results.items()}), results
 
@@ -86,7 +104,9 @@ def _rows_by_split(column: Column, path: Path) -> dict[str, Array]:
     return {split: np.flatnonzero(words.mapped([name == split for name in named], 0)) for split in filter(None, named)}
 
 
-def _numbered(truth: Column, predicted: Column, renamed: dict[str, str], path: Path) -> tuple[tuple[str, ...], Array, Array]:
+def _numbered(
+    truth: Column, predicted: Column, renamed: dict[str, str], path: Path
+) -> tuple[tuple[str, ...], Array, Array]:
     both = _as_words(truth), _as_words(predicted)
     true_labels, predicted_labels = ([renamed.get(level, level) for level in words.levels] for words in both)
     require_shared_labels(true_labels, predicted_labels, f"The column prediction of {path}", renamed)

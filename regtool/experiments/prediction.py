@@ -37,6 +37,7 @@ def predict(run: RunFolder, data: Any, changes: Changes | None = None) -> Iterat
     model, config = run.model, changed(run.config, _LAYOUT | dict(changes or {}))
     preprocessing, loss = model.preprocessing, model.architecture.loss
     evaluator = Evaluator(model.architecture)
+    source = None
     for source in read_by_schema(data, config.data, preprocessing.schema):
         inputs = encode(preprocessing.features, source.inputs, model.theta.dtype.name)
         with blas_threads(config.training.threads), np.errstate(all="ignore"):
@@ -46,6 +47,8 @@ def predict(run: RunFolder, data: Any, changes: Changes | None = None) -> Iterat
         probabilities = {"binary": np.vstack([1 - Z[0], Z[0]]).T, "multiclass": Z[0].T, "regression": None}[loss]
         truth = _truth(source, preprocessing.target.classes, config.data.labels)
         yield Predictions(source.ids.spelled() if source.ids else None, predicted, probabilities, truth)
+    if source is None:
+        raise InputError("The data has no rows to predict.\nGive a file that has some below its header.")
 
 
 def _truth(source: Source, classes: tuple[str, ...], renamed: dict[str, str]) -> Array | None:

@@ -19,7 +19,9 @@ from regtool.runs.run import RunFolder
 
 def probe(run: RunFolder, venue: Venue) -> Probe:
     if (status := run.training.status) != "completed":
-        raise InputError(f"{run.path} is {status}, so there is nothing to compare remedies with.\nDiagnose it without --probe.")
+        raise InputError(
+            f"{run.path} is {status}, so there is nothing to compare remedies with.\nDiagnose it without --probe."
+        )
     bench = Workbench()
     bench.require_unchanged(run)
     base, evidence = bench.resolve(run.config, trial=True), replace(run.evidence(), probe=None)
@@ -30,7 +32,9 @@ def probe(run: RunFolder, venue: Venue) -> Probe:
         trials = search.train([*(remedy.set for remedy in remedies), *curve])
     own, tried = Trial({}, [run], search.facts.measure), trials[: len(remedies)]
     measured = measure_remedies(remedies, tried, own)
-    return Probe(tuple(remedy for remedy, _ in measured), _best_rival(measured), more_data([*trials[len(remedies) :], own]))
+    return Probe(
+        tuple(remedy for remedy, _ in measured), _best_rival(measured), more_data([*trials[len(remedies) :], own])
+    )
 
 
 def trainable(remedies: Sequence[Remedy], base: Config, bench: Workbench) -> list[Remedy]:

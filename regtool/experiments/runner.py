@@ -86,6 +86,10 @@ def _pooled(fits: dict[int | None, Outcome]) -> Outcome:
     if diverged := next((fold for fold in folds if fold.facts.status == "diverged"), None):
         return diverged
     held = [fold.results["dev"] for fold in folds]
-    fields = {name: np.concatenate([vars(own)[name] for own in held]) for name, array in vars(held[0]).items() if array is not None}
+    fields = {
+        name: np.concatenate([vars(own)[name] for own in held])
+        for name, array in vars(held[0]).items()
+        if array is not None
+    }
     luck = float(np.average([fold.facts.optimism for fold in folds], weights=[len(own.truth) for own in held]))
     return replace(main, facts=replace(main.facts, optimism=luck), results=main.results | {"folds": Results(**fields)})

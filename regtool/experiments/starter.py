@@ -29,7 +29,9 @@ _COMMENTS = {
 _PLAIN = {"training.schedule", "training.learning_rate", "training.epochs", "training.batch_size", "network.hidden"}
 
 
-def starter_config(data: Path, target: str | None, plain: bool, changes: Changes, destination: Path) -> tuple[str, list[str]]:
+def starter_config(
+    data: Path, target: str | None, plain: bool, changes: Changes, destination: Path
+) -> tuple[str, list[str]]:
     """The file's text, and what was found."""
     given = {resolve_key(key, value): value for key, value in changes.items()}
     config = parse_config({"data": {"path": data, "target": target}}, given)
@@ -37,7 +39,9 @@ def starter_config(data: Path, target: str | None, plain: bool, changes: Changes
     reading, dataset = bench.loaded(config).reading, bench.dataset(config)
     found = [*reading.notices, *dataset.notices(), _rows(dataset)]
     if columns := bench.facts(bench.resolve(config)).telling_columns:
-        found.append(f"Beware: {' and '.join(columns)} all but give the target. If that is a leak, add them to data.drop.")
+        found.append(
+            f"Beware: {' and '.join(columns)} all but give the target. If that is a leak, add them to data.drop."
+        )
     settings: dict[str, Any] = {"data.path": None}
     if reading.found_keys:
         settings |= {f"data.{setting}": key for setting, key in reading.found_keys.items()}
@@ -45,7 +49,11 @@ def starter_config(data: Path, target: str | None, plain: bool, changes: Changes
         numbered = reading.schema.file_order and target.isdecimal()
         settings["data.target"] = int(target) if numbered else reading.schema.target
     table = dataset.preprocessing.table
-    if table and not reading.found_keys and (ids := [name for name, why in table.left_out.items() if why != "constant"]):
+    if (
+        table
+        and not reading.found_keys
+        and (ids := [name for name, why in table.left_out.items() if why != "constant"])
+    ):
         settings["data.drop"] = [*value_at(config, "data.drop"), *ids]
     if len(dataset.parts["dev"].truth) < SMALL_DEV and not dataset.dev_may_differ and dataset.pooled_rows >= 25:
         settings["data.folds"] = 5
@@ -61,7 +69,11 @@ def starter_config(data: Path, target: str | None, plain: bool, changes: Changes
 
 
 def example_config(name: str) -> str:
-    examples = {entry.name.removesuffix(".yaml"): entry for entry in files("regtool.examples").iterdir() if entry.name.endswith(".yaml")}
+    examples = {
+        entry.name.removesuffix(".yaml"): entry
+        for entry in files("regtool.examples").iterdir()
+        if entry.name.endswith(".yaml")
+    }
     if name not in examples:
         raise InputError(f"There is no example named {name}.\n{suggestion(name, sorted(examples))}")
     return examples[name].read_text(encoding="utf-8")
@@ -74,7 +86,9 @@ def _rows(dataset: Dataset) -> str:
 
 def _comment(sentences: list[str]) -> Iterator[str]:
     for sentence in sentences:
-        yield from textwrap.wrap(printable(" ".join(sentence.split())), 100, initial_indent="# ", subsequent_indent="#   ")
+        yield from textwrap.wrap(
+            printable(" ".join(sentence.split())), 100, initial_indent="# ", subsequent_indent="#   "
+        )
 
 
 def _blocks(config: Config, settings: dict[str, Any], destination: Path) -> Iterator[str]:
@@ -85,7 +99,7 @@ def _blocks(config: Config, settings: dict[str, Any], destination: Path) -> Iter
             yield from ("", f"{block}:")
         for key in own:
             value = config.regularization.augmentation.active if key.endswith("augmentation") else value_at(config, key)
-            text = inline(_relative(value, destination) if key.endswith("path") and value else value)
+            text = inline(_relative(str(value), destination) if key.endswith("path") and value else value)
             line = f"{'  ' * ('.' in key)}{key.rpartition('.')[2]}: {text}"
             yield f"{line:34} # {_COMMENTS[key]}" if key in _COMMENTS else line
 
@@ -100,4 +114,8 @@ def _relative(path: str, destination: Path) -> str:
 def _hints(config: Config, dataset: Dataset) -> Iterator[str]:
     if config.diagnosis.human_error is None:
         example = "2%" if dataset.classes else f"{dataset.preprocessing.target.scale / 4:.2g}"
-        yield from ("", "# With the best possible error, bias can be judged too:", f"# diagnosis: {{human_error: {example}}}")
+        yield from (
+            "",
+            "# With the best possible error, bias can be judged too:",
+            f"# diagnosis: {{human_error: {example}}}",
+        )

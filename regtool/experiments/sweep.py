@@ -37,13 +37,17 @@ class Sweep:
 def sweep(parameter: str, config: Config, values: Sequence[Any] | str | None, seeds: int, venue: Venue) -> Sweep:
     key = resolve_key(parameter)
     if key.startswith(_NO_EFFECT):
-        raise InputError(f"{key} does not change what is learnt, so there is nothing to sweep.\nTry lambda or keep_prob.")
+        raise InputError(
+            f"{key} does not change what is learnt, so there is nothing to sweep.\nTry lambda or keep_prob."
+        )
     given = grids.parse_values(values, key) if isinstance(values, str) else values
     bench = Workbench()
     base = bench.resolve(config, trial=True)
     bench.announce(base)
     facts = bench.facts(base)
-    tried = list({inline(value): value for value in (grids.usual_values(key, base, facts) if given is None else given)}.values())
+    tried = list(
+        {inline(value): value for value in (grids.usual_values(key, base, facts) if given is None else given)}.values()
+    )
     resolve_trials(base, bench, [{key: value} for value in tried], seeds)  # a bad value leaves no folder behind
     feedback.say(f"Sweeping {key} over {counted(len(tried), 'value')}" + f" and {seeds} seeds" * (seeds > 1))
     with start_search(f"sweep-{short_key(key)}", base, bench, venue, key, tried, seeds) as search:
@@ -54,7 +58,9 @@ def sweep(parameter: str, config: Config, values: Sequence[Any] | str | None, se
                 break
             feedback.say(f"The best value lies on the edge; adding {listing(map(inline, more))}")
             tried += more
-            trials = sorted(trials + search.train([{key: value} for value in more], seeds), key=lambda t: t.changes[key])
+            trials = sorted(
+                trials + search.train([{key: value} for value in more], seeds), key=lambda t: t.changes[key]
+            )
         best = best_of(trials)
         best_config = search.crown(best, trials) if best else None
     # The best was chosen from all the others, so each comparison with it is one of many.

@@ -84,5 +84,10 @@ def useful_threads(plan: Plan) -> int:
 
 def rough_seconds(plan: Plan, rows: int, models: int) -> float:
     net = plan.architecture
-    work = 3 * net.parameters * plan.batch_size * _SECONDS_A_PRODUCT * net.ensemble + working_values(plan) * _SECONDS_A_VALUE / 4
-    return plan.epochs * (math.ceil(rows / plan.batch_size) + 5) * (12 * len(net.sizes) * _SECONDS_A_CALL + models * work)
+    work = (
+        3 * net.parameters * plan.batch_size * _SECONDS_A_PRODUCT * net.ensemble
+        + working_values(plan) * _SECONDS_A_VALUE / 4
+    )
+    return (
+        plan.epochs * (math.ceil(rows / plan.batch_size) + 5) * (12 * len(net.sizes) * _SECONDS_A_CALL + models * work)
+    )

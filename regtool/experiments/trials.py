@@ -147,7 +147,9 @@ class Search:
 
 def resolve_trials(base: Config, bench: Workbench, settings: Sequence[Changes], seeds: int) -> list[list[Config]]:
     if not 1 <= len(settings) * seeds <= limits.TRIALS:
-        raise InputError(f"That makes {len(settings) * seeds:,} trials.\nGive from 1 to {limits.TRIALS:,} values times seeds.")
+        raise InputError(
+            f"That makes {len(settings) * seeds:,} trials.\nGive from 1 to {limits.TRIALS:,} values times seeds."
+        )
     configs = [bench.resolve(changed(base, changes), trial=True) for changes in settings]
     return [[config.model_copy(update={"seed": config.seed + step}) for step in range(seeds)] for config in configs]
 

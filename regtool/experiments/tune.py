@@ -56,7 +56,9 @@ def tune(config: Config, deadline: float, venue: Venue, budget: float) -> Tuning
             if step and step.remedy:
                 steps.append(step)
                 current = step.trial
-                feedback.say(f"Step {len(steps) - 1}: {describe(step.remedy.set)}, because {step.why}. Now {_standing(current)}")
+                feedback.say(
+                    f"Step {len(steps) - 1}: {describe(step.remedy.set)}, because {step.why}. Now {_standing(current)}"
+                )
             if time.time() > deadline:
                 ending = f"The budget of {budget:g} s is spent. The same command goes on from here."
                 break
@@ -107,8 +109,15 @@ def _refinements(config: Config) -> list[Remedy]:
     lambdas = [round_value(lambd * factor) for factor in (1 / 3, 3)] if lambd else [0.3, 1, 3, 10]
     keeps = {min(1, max(0.3, round(kept + step, 2))) for step in (-0.3, -0.15, 0.1)} if config.keep_probs else set()
     grid = product([lambd, *lambdas], [config.regularization.keep_prob, *sorted(keeps)])
-    return [Remedy("λ and keep_prob together", {"regularization.lambda": pair[0], "regularization.keep_prob": pair[1]}) for pair in grid]
+    return [
+        Remedy("λ and keep_prob together", {"regularization.lambda": pair[0], "regularization.keep_prob": pair[1]})
+        for pair in grid
+    ]
 
 
 def _standing(trial: Trial) -> str:
-    return f"dev {trial.measure.name} {trial.measure.text(trial.dev)}, {trial.diagnosis.label}" if trial.completed else trial.status
+    return (
+        f"dev {trial.measure.name} {trial.measure.text(trial.dev)}, {trial.diagnosis.label}"
+        if trial.completed
+        else trial.status
+    )

@@ -48,14 +48,18 @@ class Workbench:
         dataset = self.dataset(config)
         _require_fit(config, dataset)
         if (config.data.folds or 0) > dataset.pooled_rows // 2:
-            raise InputError(f"data.folds is {config.data.folds}, for only {dataset.pooled_rows} rows.\nUse fewer folds.")
+            raise InputError(
+                f"data.folds is {config.data.folds}, for only {dataset.pooled_rows} rows.\nUse fewer folds."
+            )
         plan = plan_of(config, dataset)
         if (parameters := plan.architecture.parameters * config.network.ensemble) > limits.PARAMETERS:
             raise InputError(
                 f"The network would have {parameters:,} parameters, over the limit of {limits.PARAMETERS:,}.\n"
                 "Make network.hidden smaller."
             )
-        limits.require_memory(memory_needed(plan), "Training", "Lower training.batch_size, or make network.hidden smaller.")
+        limits.require_memory(
+            memory_needed(plan), "Training", "Lower training.batch_size, or make network.hidden smaller."
+        )
         threads = config.training.threads
         if trial or threads == "auto":
             threads = 1 if trial or config.data.folds else useful_threads(plan)
@@ -63,7 +67,9 @@ class Workbench:
         filled = {
             "name": config.name or str(source).partition(".")[0],
             "training": config.training.model_copy(update={"threads": threads}),
-            "diagnosis": config.diagnosis.model_copy(update={"metric": measure_of(config.diagnosis.metric, dataset).metric}),
+            "diagnosis": config.diagnosis.model_copy(
+                update={"metric": measure_of(config.diagnosis.metric, dataset).metric}
+            ),
         }
         return config.model_copy(update=filled)
 

@@ -39,7 +39,9 @@ class Cores:
         mapped = all(len(loaded.reading.schema.columns) <= _MOST_MAPPED_ARRAYS for loaded in data)
         count = max(1, min(self.count, limits.free_memory() // max(1, *(job.memory for job in jobs))))
         with parallel_config("loky", inner_max_num_threads=1, initializer=_follow, initargs=(os.getpid(),)):
-            parallel = Parallel(count, return_as="generator_unordered", batch_size=1, max_nbytes="1M" if mapped else None)
+            parallel = Parallel(
+                count, return_as="generator_unordered", batch_size=1, max_nbytes="1M" if mapped else None
+            )
             calls = (delayed(numbered_job)(index, job, data[index]) for index, job in enumerate(jobs))
             yield from with_progress(parallel(calls), jobs)
 
@@ -68,7 +70,7 @@ def _here(jobs: Sequence[Job], bench: Workbench) -> Done:
 
         for index, job in enumerate(jobs):
             config = job.configs[0]
-            yield index, run_job(job, bench.dataset(config) if job.fold is None else bench.loaded(config), show)
+            yield (index, run_job(job, bench.dataset(config) if job.fold is None else bench.loaded(config), show))
             before += config.training.epochs
 
 

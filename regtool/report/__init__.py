@@ -1,0 +1,1 @@
+"""Terminal, Markdown and HTML views of the same objects. Users' text stays text in all of them."""

@@ -1,6 +1,7 @@
 """Typed records as JSON. Reading checks every field and executes nothing."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, is_dataclass
 from functools import cache
 from pathlib import Path
@@ -12,6 +13,8 @@ from regtool.errors import InputError
 from regtool.files import reading, write_text
 
 T = TypeVar("T")
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def to_json(record: Any) -> str:
@@ -40,8 +43,3 @@ def read_record(kind: type[T], path: Path) -> T:
 
 def damaged(path: Path, cause: object) -> InputError:
     return InputError(f"{path} is damaged: {cause}.\nRestore it from a copy, or train the run's config.yaml again.")
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)

@@ -94,7 +94,9 @@ class RunFolder:
         self.config = config
         versions = {"regtool": VERSION, "python": platform.python_version(), "numpy": np.__version__}
         write_text(self.path / CONFIG, dump_config(config))
-        write_record(self.path / PROVENANCE, Provenance(FORMAT, datetime.now(UTC).isoformat(), versions, data_hash, data))
+        write_record(
+            self.path / PROVENANCE, Provenance(FORMAT, datetime.now(UTC).isoformat(), versions, data_hash, data)
+        )
 
     def finish(self, outcome: Outcome) -> None:
         columns = ["epoch", *history_columns(len(self.config.network.hidden) + 1)]
@@ -144,7 +146,9 @@ class RunFolder:
     @cached_property
     def model(self) -> Model:
         if (status := self.training.status) != "completed":
-            raise InputError(f"{self.path} has no model: it {status.replace('int', 'was int')}.\nregtool diagnose says what to do.")
+            raise InputError(
+                f"{self.path} has no model: it {status.replace('int', 'was int')}.\nregtool diagnose says what to do."
+            )
         return read_model(self.path / "model.npz")
 
     @cached_property
@@ -152,7 +156,9 @@ class RunFolder:
         if self.training.status != "completed":
             return {}
         classes, test = len(self.provenance.data.classes), self.path / "test.npz"
-        results = _read_results(self.path / "results.npz", classes) | (_read_results(test, classes) if test.exists() else {})
+        results = _read_results(self.path / "results.npz", classes) | (
+            _read_results(test, classes) if test.exists() else {}
+        )
         if lacking := set(self.provenance.data.rows) - {"test"} - set(results) or {"train", "dev"} - set(results):
             raise damaged(self.path / "results.npz", f"it lacks {listing(lacking)}")
         return results
@@ -199,7 +205,9 @@ def _why_no_run(path: Path) -> str:
         return f"{path} holds a search, not a single run.\n{fix}"
     cause = f"is no run folder: it has no {PROVENANCE}" if path.exists() else "does not exist"
     near = [mark.parent for parent in (path, path.parent) for mark in parent.glob(f"[!.]*/{PROVENANCE}")]
-    return f"{path} {cause}.\n" + (f"Runs nearby: {listing(sorted(near), 5)}." if near else "Make one with regtool train CONFIG.")
+    return f"{path} {cause}.\n" + (
+        f"Runs nearby: {listing(sorted(near), 5)}." if near else "Make one with regtool train CONFIG."
+    )
 
 
 def _write_results(path: Path, results: dict[str, Results]) -> None:
@@ -215,7 +223,10 @@ def _read_results(path: Path, classes: int) -> dict[str, Results]:
     try:
         for own in fields.values():
             labels = [own["truth"], own["predicted"]] if classes else []
-            if any(array.shape != own["rows"].shape[:1] or array.dtype.kind not in "if" or not array.size for array in own.values()):
+            if any(
+                array.shape != own["rows"].shape[:1] or array.dtype.kind not in "if" or not array.size
+                for array in own.values()
+            ):
                 raise ValueError("its arrays are not all numbers of one length")
             if any(array.dtype.kind != "i" or array.min() < 0 or array.max() >= classes for array in labels):
                 raise ValueError("it has classes that the run has not")

@@ -1,0 +1,42 @@
+"""Runs a whole command, and measures it."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+REGTOOL = [sys.executable, "-m", "regtool"]
+
+
+class Measured(NamedTuple):
+    seconds: float
+    megabytes: float  # the peak of the main process
+    busy: float  # the share of all cores
+    output: str
+
+    @property
+    def json(self) -> Any:
+        return json.loads(self.output)
+
+
+def measure(*command: object, cwd: Path | None = None) -> Measured:
+    """Linux only, for the peak: a child's `ru_maxrss` would start from this process's own."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        psutil.cpu_percent()
+        started, peak = time.perf_counter(), 0.0
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors, cwd=cwd)
+        while process.poll() is None:
+            status = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()
+            peak = max(peak, int(status[0]) / 1024 if status else 0)
+            time.sleep(min(0.05, 0.002 + (time.perf_counter() - started) / 200))
+        seconds, busy = time.perf_counter() - started, psutil.cpu_percent() / 100
+        for stream in (output, errors):
+            stream.seek(0)
+        if process.returncode:
+            raise RuntimeError(f"{command} failed:\n{errors.read()}")
+        return Measured(seconds, peak, busy, output.read())

@@ -1,0 +1,277 @@
+"""The commands: each hands its arguments to the API and prints what comes back."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option, Typer
+
+import regtool
+from regtool import feedback
+from regtool.cli.exits import Exit, handled
+from regtool.cli.options import Cluster, ConfigOrRun, Jobs, Json, NoHtml, Out, Rate, Rows, Seeds, Set
+from regtool.errors import InputError, suggestion
+from regtool.shell import command
+
+if TYPE_CHECKING:
+    from regtool.api import Report, Summary
+
+_RUNS = Path("runs")
+
+app = Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,  # rich would double the time that --help takes
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"regtool {regtool.__version__}")
+        sys.exit()
+
+
+@app.callback()
+def about(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Why is my network not better, and what should I change?
+
+    Start with `regtool init DATA --target COLUMN`, or with `regtool init --example high-variance`.
+    """
+
+
+@app.command()
+@handled()
+def init(
+    data: Annotated[Path | None, Argument(help="A table, an array file, or a folder of images.")] = None,
+    target: Annotated[str | None, Option(metavar="COLUMN", help="A name, or a number from 1.")] = None,
+    plain: Annotated[bool, Option("--plain", help="No regularizer, to see overfitting first.")] = False,
+    example: Annotated[str | None, Option(metavar="NAME", help="Write out an example instead.")] = None,
+    output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="Never overwritten.")] = Path("config.yaml"),
+    assignments: Set = None,
+) -> None:
+    """Write a config for your data."""
+    from regtool.api import files
+
+    files.init(data, target, plain, example, _changes(assignments), output)
+    print(feedback.printable(f"Wrote {output}. Next:\n  {command('train', output)}"))
+
+
+@app.command()
+@handled()
+def train(
+    config: ConfigOrRun = None,
+    resume: Annotated[Path | None, Option(metavar="RUN", help="Continue an interrupted run.")] = None,
+    assignments: Set = None,
+    out: Out = _RUNS,
+    no_html: NoHtml = False,
+    json: Json = False,
+) -> None:
+    """Train a config, and diagnose the run."""
+    if resume and (config or assignments):
+        raise InputError("--resume continues a run as it was started.\nLeave out the config and --set.")
+    if resume:
+        run = regtool.resume(resume, html=not no_html)
+    else:
+        run = regtool.train(config, set=_changes(assignments), out=out, html=not no_html)
+    _show_report(run.report, json)
+
+
+@app.command()
+@handled()
+def diagnose(
+    source: Annotated[
+        Path | None, Argument(metavar="[RUN|PREDICTIONS]", help="A run, or a CSV of split, target, prediction.")
+    ] = None,
+    human_error: Annotated[str | None, Option(metavar="E", help="The best possible: 0.02, 2%, or an RMSE.")] = None,
+    tolerance: Annotated[str | None, Option(metavar="E", help="A gap above it is high. By default 2%.")] = None,
+    probe: Annotated[bool, Option("--probe", help="Train the remedies, and measure them.")] = False,
+    fail_on: Annotated[
+        str | None, Option(metavar="LIST", help="Exit 3 if firmly high: bias,variance,mismatch.")
+    ] = None,
+    train_error: Rate = None,
+    train_dev_error: Rate = None,
+    dev_error: Rate = None,
+    test_error: Rate = None,
+    train_rows: Rows = None,
+    dev_rows: Rows = None,
+    assignments: Set = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="For a probe's trials, or another model's reports.")] = None,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
+    no_html: NoHtml = False,
+    json: Json = False,
+) -> None:
+    """Judge a run, or any model's errors."""
+    from regtool.diagnosis.diagnose import COMPONENTS
+
+    watched = [name.strip() for name in fail_on.split(",")] if fail_on is not None else []
+    if unknown := next((name for name in watched if name not in COMPONENTS), None):
+        raise InputError(f"--fail-on does not know {unknown!r}.\n{suggestion(unknown, COMPONENTS)}")
+    report = regtool.diagnose(
+        source,
+        human_error=human_error,
+        tolerance=tolerance,
+        probe=probe,
+        train_error=train_error,
+        train_dev_error=train_dev_error,
+        dev_error=dev_error,
+        test_error=test_error,
+        train_rows=train_rows,
+        dev_rows=dev_rows,
+        set=_changes(assignments),
+        out=out,
+        jobs=jobs,
+        cluster=cluster,
+        html=not no_html and (not json or out is not None),  # a program that asks should not wait for figures
+    )
+    _show_report(report, json)
+    if any(map(report.firmly_high, watched)):
+        sys.exit(Exit.VERDICT_TRIPPED)
+
+
+@app.command()
+@handled()
+def sweep(
+    parameter: Annotated[str, Argument(help="A dotted key or its last part, such as lambda or keep_prob.1.")],
+    config: ConfigOrRun = None,
+    values: Annotated[str | None, Option(metavar="A,B,C", help="By default, the setting's usual ones.")] = None,
+    seeds: Seeds = 1,
+    assignments: Set = None,
+    out: Out = _RUNS,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
+    no_html: NoHtml = False,
+    json: Json = False,
+) -> None:
+    """Try many values of one setting."""
+    found = regtool.sweep(
+        parameter, config, values=values, seeds=seeds, **_venue(assignments, out, jobs, cluster, no_html)
+    )
+    _show_summary(found, json)
+
+
+@app.command()
+@handled()
+def tune(
+    config: ConfigOrRun = None,
+    budget: Annotated[float, Option(metavar="SECONDS", help="The time that it may take.")] = 120,
+    assignments: Set = None,
+    out: Out = _RUNS,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
+    no_html: NoHtml = False,
+    json: Json = False,
+) -> None:
+    """Diagnose, probe and adopt, until nothing helps."""
+    _show_summary(regtool.tune(config, budget=budget, **_venue(assignments, out, jobs, cluster, no_html)), json)
+
+
+@app.command()
+@handled()
+def ablate(
+    config: ConfigOrRun = None,
+    seeds: Seeds = 1,
+    assignments: Set = None,
+    out: Out = _RUNS,
+    jobs: Jobs = None,
+    cluster: Cluster = None,
+    no_html: NoHtml = False,
+    json: Json = False,
+) -> None:
+    """Train with each regularizer alone, none, and all."""
+    _show_summary(regtool.ablate(config, seeds=seeds, **_venue(assignments, out, jobs, cluster, no_html)), json)
+
+
+@app.command()
+@handled()
+def compare(
+    runs: Annotated[list[Path] | None, Argument(metavar="[RUN]...", help="By default, every run in runs/.")] = None,
+    json: Json = False,
+) -> None:
+    """List runs with what differs between them."""
+    _show_summary(regtool.compare(*runs or ()), json)
+
+
+@app.command()
+@handled()
+def check(config: ConfigOrRun = None, assignments: Set = None, json: Json = False) -> None:
+    """Check gradients, cost and signal before a long run."""
+    _show_summary(regtool.check(config, set=_changes(assignments)), json)
+
+
+@app.command()
+@handled()
+def predict(
+    run: Annotated[Path, Argument(help="A finished run.")],
+    data: Annotated[Path, Argument(help="Anything that train reads.")],
+    output: Annotated[
+        Path | None, Option("-o", "--output", metavar="FILE", help="By default a new predictions.csv; - is stdout.")
+    ] = None,
+    assignments: Set = None,
+    json: Json = False,
+) -> None:
+    """Apply a run's model to new data."""
+    from regtool.api import files
+
+    to_stdout = str(output) == "-"
+    if json and to_stdout:
+        raise InputError("--json and -o - would both write to stdout.\nName a file with -o.")
+    report, sentence = files.predict_to_file(run, data, output, _changes(assignments))
+    if json:
+        _show_json(report)
+    else:
+        print(feedback.printable(sentence), file=sys.stderr if to_stdout else sys.stdout)
+
+
+@app.command()
+def schema() -> None:
+    """Print the config's JSON Schema, for editors."""
+    from regtool.config.json_schema import json_schema
+
+    _show_json(json_schema())
+
+
+def _changes(assignments: list[str] | None) -> dict[str, Any]:
+    from regtool.config import parse_assignments
+
+    return parse_assignments(assignments or ())
+
+
+def _venue(
+    assignments: list[str] | None, out: Path, jobs: int | None, cluster: str | None, no_html: bool
+) -> dict[str, Any]:
+    return {"set": _changes(assignments), "out": out, "jobs": jobs, "cluster": cluster, "html": not no_html}
+
+
+def _show_json(record: object) -> None:
+    from regtool.runs.records import to_json
+
+    sys.stdout.write(to_json(record))
+
+
+def _show_report(report: "Report", json: bool) -> None:
+    if json:
+        _show_json(report.to_json())
+    else:
+        from regtool.report.terminal import show_diagnosis
+
+        show_diagnosis(report)
+    if report.status != "completed":
+        feedback.say(" ".join([report.headline, *(check.fix for check in report.checks if check.code == "diverged")]))
+        sys.exit(Exit.TRAINING_FAILED)
+
+
+def _show_summary(summary: "Summary", json: bool) -> None:
+    if json:
+        _show_json(summary.to_json())
+    else:
+        from regtool.report.terminal import show_summary
+
+        show_summary(summary)
+    if summary.failed:
+        sys.exit(Exit.TRAINING_FAILED)

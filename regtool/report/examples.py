@@ -1,0 +1,72 @@
+"""The page's tables and pictures about single dev examples."""
+
+import base64
+import io
+from dataclasses import dataclass
+
+import numpy as np
+
+from regtool.diagnosis.intervals import Array
+from regtool.diagnosis.measures import Results
+from regtool.files import Arrays
+
+TABLE_CLASSES = 10  # up to here the confusion matrix is a table of numbers
+
+_CLASSES_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Example:
+    place: str
+    actual: str
+    predicted: str
+    cells: list[str]
+    picture: str | None
+
+
+def data_uri(content: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def picture_uri(pixels: Array) -> str:
+    from PIL import Image
+
+    Image.fromarray(pixels[..., :3] if pixels.shape[-1] >= 3 else pixels[..., 0]).save(png := io.BytesIO(), "PNG")
+    return data_uri(png.getvalue(), "png")
+
+
+def confusion(dev: Results, classes: int) -> list[list[int]] | None:
+    if not 0 < classes <= TABLE_CLASSES:
+        return None
+    counts: list[list[int]] = (
+        np.bincount(dev.truth * classes + dev.predicted, minlength=classes**2).reshape(classes, -1).tolist()
+    )
+    return counts
+
+
+def errors_by_class(dev: Results, classes: tuple[str, ...]) -> list[tuple[str, float, int]]:
+    """Class, error and rows, the worst first."""
+    if not classes:
+        return []
+    wrong, rows = np.bincount(dev.truth, dev.predicted != dev.truth).tolist(), np.bincount(dev.truth).tolist()
+    found = [
+        (label, errors / count, count) for label, errors, count in zip(classes, wrong, rows, strict=False) if count
+    ]
+    return sorted(found, key=lambda entry: -entry[1])[:_CLASSES_LISTED]
+
+
+def worst_examples(dev: Results, classes: tuple[str, ...], exhibits: Arrays) -> list[Example]:
+    def spelled(value: float) -> str:
+        return classes[int(value)] if classes else f"{value:.6g}"
+
+    return [
+        Example(
+            place=str(exhibits["worst_ids"][rank]) if "worst_ids" in exhibits else f"row {dev.rows[at] + 1:,}",
+            actual=spelled(dev.truth[at]),
+            predicted=spelled(dev.predicted[at]),
+            cells=exhibits["worst_cells"][rank].tolist() if "worst_cells" in exhibits else [],
+            picture=picture_uri(exhibits["worst_pictures"][rank]) if "worst_pictures" in exhibits else None,
+        )
+        for rank, at in enumerate(exhibits.get("worst", ()))
+        if dev.truth[at] != dev.predicted[at]
+    ]

@@ -1,0 +1,63 @@
+"""report.html: one file that loads nothing and runs nothing."""
+
+from collections.abc import Mapping
+from functools import cache
+from html import escape
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from regtool.config.loading import dump_config
+from regtool.diagnosis.diagnose import Diagnosis
+from regtool.diagnosis.measures import Results
+from regtool.files import Arrays
+from regtool.report import examples, ladder
+from regtool.report.equivalents import equivalents
+from regtool.report.summary import Summary
+
+
+@cache
+def _templates() -> Environment:
+    loader = PackageLoader("regtool.report")
+    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+
+
+def diagnosis_page(
+    diagnosis: Diagnosis, title: str, figures: Mapping[str, str], dev: Results | None, exhibits: Arrays
+) -> str:
+    data, config = diagnosis.evidence.data, diagnosis.evidence.config
+    return (
+        _templates()
+        .get_template("diagnosis.html")
+        .render(
+            title=title,
+            diagnosis=diagnosis,
+            data=data,
+            rungs=ladder.rungs(diagnosis),
+            notes=[*diagnosis.notes, *filter(None, [ladder.baselines(diagnosis)])],
+            advice_heading=ladder.advice_heading(diagnosis),
+            outcome=ladder.outcome,
+            # As images, so that nothing in a figure from someone else's run can act in the page.
+            figures={name: examples.data_uri(svg.encode(), "svg+xml") for name, svg in figures.items()},
+            confusion=dev and examples.confusion(dev, len(data.classes)),
+            class_errors=dev and examples.errors_by_class(dev, data.classes),
+            worst=dev and examples.worst_examples(dev, data.classes, exhibits),
+            worst_columns=list(exhibits.get("worst_columns", ())),
+            augmented=[examples.picture_uri(pixels) for pixels in exhibits.get("augmented", ())],
+            config=config and dump_config(config, brief=True),
+            equivalents=config and equivalents(config, data.rows["train"]),
+        )
+    )
+
+
+def summary_page(summary: Summary) -> str:
+    figure = None
+    if summary.curve:
+        from regtool.report.figures import draw_sweep
+
+        figure = examples.data_uri(draw_sweep(summary.curve).encode(), "svg+xml")
+    return _templates().get_template("summary.html").render(title=summary.headline, summary=summary, figure=figure)
+
+
+def framed(page: str) -> str:
+    """For a notebook, whose own styles the page must not touch."""
+    return f'<iframe sandbox srcdoc="{escape(page)}" style="width: 100%; height: 640px; border: 0"></iframe>'

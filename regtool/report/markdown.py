@@ -1,0 +1,53 @@
+"""report.md."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from regtool.diagnosis.checks import Check
+from regtool.diagnosis.diagnose import Diagnosis
+from regtool.feedback import printable
+from regtool.report import ladder
+from regtool.report.summary import Summary
+
+# An underscore inside a word is plain in Markdown; :// and www. would become links.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")
+
+
+def diagnosis_text(diagnosis: Diagnosis, title: str) -> str:
+    blocks = [f"# {_escaped(title)}", *(_check(check) for check in diagnosis.checks if check.undermines)]
+    blocks.append(f"**{_escaped(diagnosis.headline)}**")
+    if rungs := ladder.rungs(diagnosis):
+        columns = ["", diagnosis.evidence.data.measure.name, "95% interval", "gap", "size", "verdict"]
+        blocks.append(_table(columns, ([r.name, r.error, r.interval, r.gap, r.size, r.verdict] for r in rungs)))
+    blocks += [_escaped(note) for note in (*diagnosis.notes, ladder.baselines(diagnosis)) if note]
+    blocks += [_check(check) for check in diagnosis.checks if not check.undermines]
+    blocks += [f"## {ladder.advice_heading(diagnosis)}"] * bool(diagnosis.remedies)
+    for remedy in diagnosis.remedies:
+        blocks += [f"- {_escaped(f'{remedy.title}. {ladder.outcome(remedy)}')}", *_code(remedy.command, indent="  ")]
+    return "\n\n".join(blocks) + "\n"
+
+
+def summary_text(summary: Summary) -> str:
+    blocks = [f"# {_escaped(summary.headline)}", _table(summary.columns, summary.rows), *map(_escaped, summary.notes)]
+    for purpose, command in summary.commands.items():
+        blocks += [f"{purpose}:", *_code(command, indent="")]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split())))
+
+
+def _check(check: Check) -> str:
+    return f"> **{check.code}**: {_escaped(check.message)} {_escaped(check.fix)}"
+
+
+def _code(command: str | None, indent: str) -> Iterator[str]:
+    if command:
+        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", command)))
+        yield "\n".join(indent + line for line in (fence, *printable(command).splitlines(), fence))
+
+
+def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    header, *body = (f"| {' | '.join(map(_escaped, row))} |" for row in (columns, *rows))
+    return "\n".join([header, "|---" * len(columns) + "|", *body])

@@ -1,0 +1,133 @@
+"""Reports for a terminal of 80 columns."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from rich.console import Console
+from rich.text import Text
+
+from regtool.diagnosis.checks import Check
+from regtool.diagnosis.diagnose import Diagnosis
+from regtool.feedback import printable
+from regtool.report import ladder
+from regtool.report.summary import Summary
+from regtool.runs.run import REPORT_HTML, REPORT_MARKDOWN
+from regtool.shell import short_path
+
+_WIDTH = 80
+_PLOT_WIDTH, _PLOT_HEIGHT = 60, 7
+_BAR = 10
+_REMEDIES_SHOWN = 4
+_BLANK = Text()
+
+
+def show_diagnosis(diagnosis: Diagnosis) -> None:
+    lines = [_BLANK]
+    for check in (check for check in diagnosis.checks if check.undermines):
+        lines += [*_check(check), _BLANK]
+    lines += [*_wrapped(diagnosis.headline, "bold"), _BLANK]
+    if diagnosis.verdicts:
+        lines += [*_ladder(diagnosis), _BLANK, *_curves(diagnosis)]
+    remarks = [line for note in (*diagnosis.notes, ladder.baselines(diagnosis)) for line in _wrapped(note)]
+    remarks += [line for check in diagnosis.checks if not check.undermines for line in _check(check)]
+    lines += remarks + [_BLANK] * bool(remarks) + list(_remedies(diagnosis))
+    if run := diagnosis.evidence.run:
+        pages = [run / name for name in (REPORT_HTML, REPORT_MARKDOWN) if (run / name).exists()]
+        lines += [_BLANK, _plain(f"Report: {short_path(pages[0])}", "dim")] if pages else []
+    _print(lines)
+
+
+def show_summary(summary: Summary) -> None:
+    lines = [_BLANK, *_wrapped(summary.headline, "bold"), _BLANK, *_table(summary), _BLANK]
+    if (curve := summary.curve) and len(curve.labels) > 2:
+        train, dev = ([point[0] if point else np.nan for point in points] for points in (curve.train, curve.dev))
+        lines += _plot(train, dev, curve.metric, f"{curve.parameter} {curve.labels[0]}", curve.labels[-1])
+    lines += [line for note in summary.notes for line in _wrapped(note)]
+    lines += [_BLANK] * bool(summary.commands)
+    for purpose, command in summary.commands.items():
+        lines += [_plain(f"{purpose}:"), _plain(f"  {command}", "cyan")]
+    _print(lines)
+
+
+def _print(lines: Sequence[Text]) -> None:
+    Console(soft_wrap=True).print(Text("\n").join(lines))  # a command must stay on one line to be pasted
+
+
+def _plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def _wrapped(text: str, style: str = "", first: str = "", rest: str = "  ") -> list[Text]:
+    lines = textwrap.wrap(printable(text), _WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False)
+    return [Text(line, style) for line in lines]
+
+
+def _check(check: Check) -> list[Text]:
+    return _wrapped(f"! {check.code}: {check.message} {check.fix}", "yellow")
+
+
+def _ladder(diagnosis: Diagnosis) -> Iterator[Text]:
+    rungs, unit = ladder.rungs(diagnosis), diagnosis.evidence.data.measure.name.removeprefix("balanced ")
+    cells = [(f"{rung.name} {unit}", rung.error, rung.interval, rung.gap, rung.size, rung.verdict) for rung in rungs]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for rung, row in zip(rungs, cells, strict=True):
+        name, error, interval, gap, size, verdict = (
+            f"{cell:{align}{width}}" for cell, align, width in zip(row, "<><<><", widths, strict=True)
+        )
+        start, gap_text = f"  {name} {error} {interval}  ", f"{gap} {size} {verdict} "
+        bar = "█" * round(rung.bar * min(_BAR, _WIDTH - len(start + gap_text)))
+        line = Text(start).append(gap_text + bar, "bold red" if rung.high else "")
+        line.rstrip()
+        yield line
+
+
+def _curves(diagnosis: Diagnosis) -> list[Text]:
+    history, measure = diagnosis.evidence.history, diagnosis.evidence.data.measure
+    if len(history.get("dev_error", ())) < 3:
+        return []
+    shown = np.unique(np.linspace(0, len(history["dev_error"]) - 1, _PLOT_WIDTH).round().astype(int))
+    train, dev = ([measure.plain(error) for error in history[name][shown]] for name in ("train_error", "dev_error"))
+    return _plot(train, dev, measure.name, "epoch 1", f"{shown[-1] + 1:,}")
+
+
+def _plot(train: Sequence[float], dev: Sequence[float], metric: str, first: str, last: str) -> list[Text]:
+    values = np.array([train, dev], float)
+    # The first few points would flatten all the rest.
+    low, high = np.nanmin(values), np.nanmax(values[:, len(dev) // 20 :])
+    heights = np.rint((values - low) / (high - low or 1) * (_PLOT_HEIGHT - 1))
+    grid = [[" "] * _PLOT_WIDTH for _ in range(_PLOT_HEIGHT)]
+    for mark, series in zip("·●", heights, strict=True):
+        for column, height in zip(
+            np.linspace(0, _PLOT_WIDTH - 1, len(series)).round().astype(int), series, strict=True
+        ):
+            if height < _PLOT_HEIGHT:
+                grid[-1 - int(height)][column] = mark
+    top, bottom = (f"{value:.4g}" if metric == "RMSE" else f"{value:.1%}" for value in (high, low))
+    labels = [top, *[""] * (_PLOT_HEIGHT - 2), bottom]
+    lines = [Text(f"{label:>9} │{''.join(row)}".rstrip()) for label, row in zip(labels, grid, strict=True)]
+    key = f"{metric}: · train  ● dev".center(_PLOT_WIDTH - len(first) - len(last))
+    return [*lines, _plain(f"{'':11}{first}{key}{last}"[:_WIDTH], "dim"), _BLANK]
+
+
+def _remedies(diagnosis: Diagnosis) -> Iterator[Text]:
+    probed = diagnosis.evidence.probe is not None
+    if diagnosis.remedies:
+        yield Text(f"{ladder.advice_heading(diagnosis)}:", "bold")
+    for number, remedy in enumerate(
+        diagnosis.remedies[: None if probed or not diagnosis.evidence.run else _REMEDIES_SHOWN], 1
+    ):
+        yield from _wrapped(f"{remedy.title}. {ladder.outcome(remedy)}", first=f"{number:>2}. ", rest="    ")
+        if remedy.command and remedy.helps is not False:
+            yield _plain(f"    {remedy.command}", "cyan")
+
+
+def _table(summary: Summary) -> Iterator[Text]:
+    table = [[printable(cell) for cell in row] for row in (summary.columns, *summary.rows)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    widths[0] = min(widths[0], max(12, _WIDTH - 2 * len(widths) - sum(widths[1:])))
+    for number, (name, *cells) in enumerate(table, start=-1):
+        style = "dim" if number < 0 else "bold" if number == summary.marked else ""
+        first, *rest = textwrap.wrap(name, widths[0]) or [""]
+        padded = (cell.ljust(width) for cell, width in zip([first, *cells], widths, strict=True))
+        yield from (Text(f"  {line}".rstrip(), style) for line in ("  ".join(padded), *rest))
