@@ -1,0 +1,1 @@
+"""Example configs. They ship as `regtool.examples`, for `regtool init --example NAME`."""

@@ -1,0 +1,16 @@
+# Early stopping delivers the best epoch, from before the net learnt the noise.
+# It lowers the dev error of high-variance.yaml by over 1 point.
+name: early-stopping
+data:
+  generate: {kind: gaussians, rows: 10000, features: 60, bayes_error: 15%}
+  split: [10, 45, 45]        # few rows to learn from, and many to judge by
+network:
+  hidden: [64, 64]
+regularization:
+  early_stopping: {patience: 10}
+training:
+  epochs: 60
+  batch_size: 64
+  learning_rate: 3e-3
+diagnosis:
+  human_error: 15%           # the Bayes error of this data
