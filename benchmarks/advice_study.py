@@ -109,7 +109,10 @@ def measure(method: Callable[..., Figures], case: Case) -> Figures:
 
 
 if __name__ == "__main__":
-    chosen, every, first_seed = {"probe": probe, "tune": tune, "tpe": tpe}[sys.argv[1]], *map(int, [*sys.argv[2:], 0][:2])
+    chosen, every, first_seed = (
+        {"probe": probe, "tune": tune, "tpe": tpe}[sys.argv[1]],
+        *map(int, [*sys.argv[2:], 0][:2]),
+    )
     nets = [case for case in cases(repeats=2, first_seed=first_seed) if case.condition != "shifted"][::every]
     results = Parallel(-1, batch_size=1)(delayed(measure)(chosen, case) for case in nets)
     for name in dict.fromkeys(name for figures in results for name in figures):

@@ -24,7 +24,7 @@ PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
 def run_regtool(name: str, data: Path, epochs: int, lambdas: list[float]) -> tuple[Measured, float]:
     work = WORKLOADS[name]
     config = {
-        "data": {"path": str(data)},
+        "data": {"path": str(data), "train_dev": 0},
         "network": {"hidden": work.sizes[1:-1]},
         "regularization": {"lambda": lambdas[0], "keep_prob": KEEP_PROB},
         "training": {"learning_rate": RATE, "epochs": epochs, "batch_size": work.batch},

@@ -1,12 +1,16 @@
 """Trains fully connected networks from a config, and diagnoses their bias and variance. See docs/python.md."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from regtool.errors import InputError
 from regtool.version import VERSION
 
 if TYPE_CHECKING:
-    from regtool.api import Report, Run, ablate, check, compare, diagnose, load_run, resume, sweep, train, tune
+    from regtool.api.diagnosing import diagnose
+    from regtool.api.results import Report, Run, load_run
+    from regtool.api.searches import ablate, check, compare, sweep, tune
+    from regtool.api.training import resume, train
     from regtool.report.summary import Summary
 
 __version__ = VERSION
@@ -26,11 +30,22 @@ __all__ = [
     "tune",
 ]
 
+_HOMES = {
+    "api.diagnosing": ("diagnose",),
+    "api.results": ("Report", "Run", "load_run"),
+    "api.searches": ("ablate", "check", "compare", "sweep", "tune"),
+    "api.training": ("resume", "train"),
+    "report.summary": ("Summary",),
+}
+
 
 def __getattr__(name: str) -> Any:
-    """Imports late, so that `regtool --help` does not wait for numpy."""
-    if name not in __all__:
-        raise AttributeError(f"module 'regtool' has no attribute {name!r}")
-    from regtool import api
+    """Imports late, so that no command waits for what it does not use."""
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"regtool.{home}"), name)
+    raise AttributeError(f"module 'regtool' has no attribute {name!r}")
 
-    return getattr(api, name)
+
+def __dir__() -> list[str]:
+    return __all__

@@ -29,7 +29,9 @@ def cost_and_gradients(W, b, X, y, plan, net, m, masks):
         Y, AL = y, Z[-1]
         losses = (AL - Y) ** 2 / 2
     weights = np.array(plan.class_weights)[y] if plan.class_weights else 1
-    J = (losses * weights).sum() / batch + sum(net.lambd / (2 * m) * (w**2).sum() + net.l1 / m * abs(w).sum() for w in W)
+    J = (losses * weights).sum() / batch + sum(
+        net.lambd / (2 * m) * (w**2).sum() + net.l1 / m * abs(w).sum() for w in W
+    )
     dZ, dW, db = (AL - Y) * weights / batch, [], []
     for layer in reversed(range(len(W))):
         dW.insert(0, dZ @ A[layer].T)

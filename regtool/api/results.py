@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,10 +13,12 @@ from regtool.config import Config
 from regtool.diagnosis.diagnose import Diagnosis, diagnose
 from regtool.engine.arrays import Array
 from regtool.errors import InputError
-from regtool.experiments.prediction import Predictions, predict
 from regtool.report.markdown import diagnosis_text
 from regtool.report.publish import page_of
 from regtool.runs.run import RunFolder
+
+if TYPE_CHECKING:
+    from regtool.experiments.prediction import Predictions
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,7 +74,9 @@ class Run:
             raise InputError("A regression model gives no probabilities.\nUse predict.")
         return np.concatenate([np.asarray(chunk.probabilities) for chunk in self._chunks(X)])
 
-    def _chunks(self, X: Any) -> list[Predictions]:
+    def _chunks(self, X: Any) -> list["Predictions"]:
+        from regtool.experiments.prediction import predict
+
         return list(predict(self._folder, Path(X) if isinstance(X, str | os.PathLike) else X))
 
     def __fspath__(self) -> str:

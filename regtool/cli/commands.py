@@ -14,7 +14,7 @@ from regtool.errors import InputError, suggestion
 from regtool.shell import command
 
 if TYPE_CHECKING:
-    from regtool.api import Report, Summary
+    from regtool import Report, Summary
 
 _RUNS = Path("runs")
 

@@ -8,29 +8,14 @@ import numpy as np
 
 from regtool import limits
 from regtool.config import Data
-from regtool.data.features import TableFeatures, fit_features
-from regtool.data.inputs import Features, Inputs, PixelFeatures, encode, fit_pixels
+from regtool.data.features import fit_features
+from regtool.data.inputs import Inputs, encode, fit_pixels
 from regtool.data.loading import Loaded
-from regtool.data.source import Array, Images, Schema, Source, Words
+from regtool.data.preprocessing import Preprocessing
+from regtool.data.source import Array, Images, Source, Words
 from regtool.data.splits import group_codes, split_rows
 from regtool.data.targets import Target, class_numbers
 from regtool.errors import InputError, counted, listing
-
-
-@dataclass(frozen=True)
-class Preprocessing:
-    """All that `predict` needs beside the weights."""
-
-    schema: Schema
-    target: Target
-    table: TableFeatures | None
-    pixels: PixelFeatures | None
-
-    @property
-    def features(self) -> Features:
-        features = self.table or self.pixels
-        assert features
-        return features
 
 
 @dataclass(frozen=True)
@@ -73,7 +58,8 @@ class Dataset:
                 reasons[reason].append(name)
             yield from (f"Left out ({reason}): {listing(names, 6)}." for reason, names in reasons.items())
         held_out = np.concatenate([part.truth for name, part in self.parts.items() if name != "train"])
-        if only_trained := [self.classes[number] for number in np.setdiff1d(range(len(self.classes)), held_out)]:
+        counts = np.bincount(held_out, minlength=len(self.classes)) if self.classes else ()
+        if only_trained := [label for label, count in zip(self.classes, counts, strict=True) if not count]:
             yield f"Too rare to hold out, so in train alone: class {listing(only_trained, 6)}."
 
 

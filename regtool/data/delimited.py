@@ -43,9 +43,11 @@ class DelimitedText:
                     "the ending of its format (.xlsx, .parquet, .npz, .mat, .h5, .gz)."
                 )
             declared = re.fullmatch(r'"?sep=([^"])"?[,;]*', head[0].strip("\r\n")) if head else None
-            head[: bool(declared)] = [""] * bool(declared)
+            head[: bool(declared)] = [""] if declared else []
             chosen = {"tab": "\t", "space": " "}.get(settings.separator, settings.separator)
-            self._separator = chosen if chosen != "auto" else declared[1] if declared else find_separator(head)
+            self._separator = (
+                chosen if chosen != "auto" else declared[1] if declared else find_separator(head, expected)
+            )
             rows = list(islice(split_rows(head, self._separator), SAMPLE_ROWS))
         self._layout = layout = find_layout(rows, settings.header, expected, self.name)
         self._names = column_names(layout, schema)

@@ -83,7 +83,9 @@ class _Listing:
         self._names = [path.relative_to(self._root).as_posix() for path in self.paths]
         self.loose = [path for path, name in zip(self.paths, self._names, strict=True) if "/" not in name]
         if not self.paths:
-            held = f" It has {listing(self.skipped, 4)}; to train on one of these, name the file." * bool(self.skipped)
+            held = (
+                f" It has {listing(self.skipped, 4)}; to train on one of these, name the file." if self.skipped else ""
+            )
             raise InputError(
                 f"{root} has no images or IDX files.\nPut each class's images in a folder of its own.{held}"
             )

@@ -143,7 +143,9 @@ class RawColumn:
     def _refuse_strays(self, strays: Array, column_type: ColumnType) -> None:
         if strays.any():
             place, cell = self._first(strays)
-            form = {"number": f" with the decimal mark {column_type.decimal!r}" * any(map(str.isdigit, cell))}
+            form = {
+                "number": (f" with the decimal mark {column_type.decimal!r}" if any(map(str.isdigit, cell)) else "")
+            }
             raise InputError(
                 f"{place}: column {self.name!r} holds {column_type.kind}s{form.get(column_type.kind, '')}, "
                 f"but this cell is {cell!r:.60}.\nCorrect it; or make it a gap with data.missing: {inline([cell[:60]])}; "

@@ -59,8 +59,11 @@ class UnclosedQuote(Exception):
     """Its argument is the line on which the row starts."""
 
 
-def find_separator(lines: Sequence[str]) -> str:
-    """The one that gives rows of equal width and leaves the fewest other separators inside cells."""
+def find_separator(lines: Sequence[str], expected: Collection[str]) -> str:
+    """The one that gives rows of equal width and leaves the fewest other separators inside cells.
+
+    One that sets an `expected` name apart in a row of that width comes first.
+    """
 
     def score(separator: str) -> float:
         rows = list(islice(split_rows(lines, separator), SAMPLE_ROWS))
@@ -71,7 +74,9 @@ def find_separator(lines: Sequence[str]) -> str:
         others = _SEPARATORS.strip(" ") + '"'
         mixed = sum(any(mark in cell for mark in others) and not is_value(cell) for cell in cells) / len(cells)
         # Text has spaces by nature, so they must divide it cleanly to count.
-        return 0.5 + agreeing / len(rows) - mixed * (2 if separator == " " else 0.5) - 0.3 * (separator == " ")
+        fit = 0.5 + agreeing / len(rows) - mixed * (2 if separator == " " else 0.5) - 0.3 * (separator == " ")
+        named = _row_with(expected, rows)
+        return fit + 3 * bool(named and len(named.cells) == width)
 
     return max((mark for mark in _SEPARATORS if mark == "," or any(mark in line for line in lines)), key=score)
 

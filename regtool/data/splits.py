@@ -43,7 +43,7 @@ def split_rows(reading: Reading, labels: Array | None, settings: Data, fold: int
         )
     pool, test = units.cut(order, test_count)
     train, dev = units.cut(pool, dev_count)
-    wanted = {"train", "dev", *["test"] * bool(test_count)}
+    wanted = {"train", "dev", *(["test"] if test_count else [])}
     if fold is not None and settings.folds:
         held = units.folds(pool, settings.folds) == fold
         train, dev, test, wanted = pool[~held], pool[held], test[:0], {"train", "dev"}

@@ -40,7 +40,7 @@ def read_table(path: Path, settings: Data) -> Reading:
     require_memory(path.stat().st_size, str(path), "Use a file with fewer rows.")
     named = isinstance(settings.target, str) and not settings.target.isdecimal()
     headerless = str(settings.target).startswith("column ")
-    cells = open_table(path, settings, [str(settings.target)] * (named and not headerless))
+    cells = open_table(path, settings, ([str(settings.target)] if named and not headerless else []))
     target = _find_target(cells, settings)
     groups, order = (
         None if wanted is None else find_column(wanted, cells.columns, f"data.{key}", cells.name)

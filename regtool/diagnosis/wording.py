@@ -26,10 +26,10 @@ def _parts(verdicts: Verdicts) -> dict[str, Component]:
 def label(verdicts: Verdicts) -> str:
     """A few words, for a table. A question mark shows what is not firm."""
     parts = _parts(verdicts)
-    if high := [name + "?" * (not part.firm) for name, part in parts.items() if part.level == "high"]:
+    if high := [name + ("?" if not part.firm else "") for name, part in parts.items() if part.level == "high"]:
         return " + ".join(high)
     unsure = any(part.level == "low" and not part.firm for part in parts.values())
-    return ("low variance" if verdicts.bias.level == "unknown" else "neither") + "?" * unsure
+    return ("low variance" if verdicts.bias.level == "unknown" else "neither") + ("?" if unsure else "")
 
 
 def headline(verdicts: Verdicts) -> str:
@@ -38,7 +38,7 @@ def headline(verdicts: Verdicts) -> str:
     if firm := tuple(name for name in high if parts[name].firm):
         sentence = f"{' and '.join(_NAMES[name] for name in firm).capitalize()}: {_MEANINGS[firm]}."
         leaning = " and ".join(_NAMES[name] for name in high if name not in firm)
-        return sentence + f" It leans to {leaning} too." * bool(leaning)
+        return sentence + (f" It leans to {leaning} too." if leaning else "")
     if high:
         return f"Cannot tell yet; it leans to {' and '.join(_NAMES[name] for name in high)}."
     unknown = verdicts.bias.level == "unknown"
@@ -93,7 +93,7 @@ def _on_bias(evidence: Evidence, verdicts: Verdicts, tolerance: float) -> Iterat
         )
     elif verdicts.bias.level == "unknown":
         edge = text(train - tolerance)
-        tried = " No model that the probe trained shows that it can." * bool(evidence.probe)
+        tried = " No model that the probe trained shows that it can." if evidence.probe else ""
         yield (
             f"Bias is unknown. If the task can be done with an error below {edge}, it is high; if the data is "
             f"too noisy for that, it is low.{tried} If you know the best possible error, give it with --human-error."

@@ -5,19 +5,22 @@ import numpy as np
 from regtool.engine.arrays import Array
 from regtool.engine.settings import Activation
 
+# numpy converts a Python number anew in every call, which doubles the cost on a small batch.
+_ZERO, _HALF, _ONE = (np.array(value, np.float32) for value in (0, 0.5, 1))
+
 
 def sigmoid(Z: Array) -> None:
     """σ(z) = (1 + tanh(z/2)) / 2, which cannot overflow."""
-    Z *= 0.5
+    Z *= _HALF
     np.tanh(Z, out=Z)
-    Z += 1
-    Z *= 0.5
+    Z += _ONE
+    Z *= _HALF
 
 
-def activate(activation: Activation, Z: Array) -> None:
-    """Z ← g(Z)."""
+def activate(activation: Activation, Z: Array, zeros: Array) -> None:
+    """Z ← g(Z). `maximum` is three times as fast against an array of zeros as against the number."""
     if activation == "relu":
-        np.multiply(Z, Z > 0, out=Z)
+        np.maximum(Z, zeros, out=Z)
     elif activation == "tanh":
         np.tanh(Z, out=Z)
     else:
@@ -33,17 +36,17 @@ def activate_for_training(
     """
     if activation == "relu":
         # ReLU is Z times its own slope, so it merges with dropout into one mask.
-        np.greater(Z, 0, out=alive)
+        np.greater(Z, _ZERO, out=alive)
         if D is not None:
-            np.logical_and(alive, D, out=alive)
-        np.copyto(slope, alive)
+            alive &= D
+        slope[...] = alive
         if D is not None:
-            np.multiply(slope, scale, out=slope)
-        np.multiply(Z, slope, out=Z)
+            slope *= scale
+        Z *= slope
         return
-    activate(activation, Z)
+    activate(activation, Z, _ZERO)
     np.square(Z, out=slope)
-    np.subtract(1 if activation == "tanh" else Z, slope, out=slope)  # 1 − a², or a − a²
+    np.subtract(_ONE if activation == "tanh" else Z, slope, out=slope)  # 1 − a², or a − a²
     if D is not None:
         mask = D * scale
         Z *= mask

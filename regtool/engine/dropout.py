@@ -9,8 +9,6 @@ from regtool.engine.arrays import Array, per_net
 from regtool.engine.randomness import Purpose, streams
 from regtool.engine.settings import Knobs
 
-_LEVELS = 2**16
-
 
 def scale(nets: Sequence[Knobs], layer: int, dtype: str) -> Array:
     return per_net([1 / net.keep_probs[layer] for net in nets], dtype, axes=3)
@@ -20,15 +18,15 @@ class Masks:
     """One layer's masks for one epoch. Layer 0 is the input."""
 
     def __init__(self, nets: Sequence[Knobs], layer: int, epoch: int) -> None:
-        keep_probs = [net.keep_probs[layer] for net in nets]
         self._streams = streams(nets, Purpose.DROPOUT, epoch, layer)
-        self._highest_kept = per_net([math.ceil(p * _LEVELS) - 1 for p in keep_probs], np.uint16, axes=3)
+        self._dropped = per_net([256 * (1 - net.keep_probs[layer]) for net in nets], float, axes=3)
 
     def draw(self, steps: int, shape: tuple[int, int]) -> Array:
-        """Booleans (steps, K or 1, *shape). Raw bits give four masks a draw, where a float would give one."""
+        """Booleans (steps, K or 1, *shape), from one random byte each: eight to a draw, where floats give one."""
         count = steps * math.prod(shape)
-        draws = [
-            random.bit_generator.random_raw(-(-count // 4)).view(np.uint16)[:count].reshape(steps, 1, *shape)
-            for random in self._streams
-        ]
-        return np.less_equal(draws[0] if len(draws) == 1 else np.concatenate(draws, 1), self._highest_kept)
+        draws = [random.bit_generator.random_raw(-(-count // 8)).view(np.uint8)[:count] for random in self._streams]
+        # Rounding the threshold up or down at random in each step makes keep_prob exact on average.
+        rounding = np.array([random.random(steps) for random in self._streams]).T[:, :, None, None]
+        lowest_kept = np.minimum(self._dropped + rounding, 255).astype(np.uint8)
+        noise = draws[0] if len(draws) == 1 else np.stack([own.reshape(steps, -1) for own in draws], axis=1)
+        return np.greater_equal(noise.reshape(steps, len(draws), *shape), lowest_kept)

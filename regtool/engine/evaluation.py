@@ -26,6 +26,7 @@ class Evaluator:
         self._architecture = architecture
         self._block = int(np.clip(_BLOCK_VALUES // max(architecture.sizes), *_BLOCK_ROWS))
         self._buffers: dict[tuple[int, int], Array] = {}
+        self._zeros = np.zeros(max(architecture.sizes[1:]) * _BLOCK_ROWS[1], np.float32)
 
     def logits(self, theta: Array, inputs: Inputs, rows: Array | None = None) -> Array:
         """(models, outputs, rows). An ensemble's logits are the mean of its nets'."""
@@ -43,7 +44,7 @@ class Evaluator:
 
     def activations(self, theta: Array, inputs: Inputs, rows: Array) -> list[Array]:
         """Each hidden layer's A, (nets, units, rows)."""
-        X = self._encoded(inputs, rows, theta.dtype)
+        X = self._encoded(inputs, rows[: _BLOCK_ROWS[1]], theta.dtype)
         per_net = [[A.copy() for A in self._forward(net[None], X)[:-1]] for net in theta]
         return [np.array(layer) for layer in zip(*per_net, strict=True)]
 
@@ -67,7 +68,8 @@ class Evaluator:
         A, outputs = X.T, []
         for layer, Wb in enumerate(hidden, start=1):
             below, A = A, self._buffer(layer, len(X), theta.dtype)
-            activate(self._architecture.activation, np.matmul(Wb[0].T, below, out=A[:-1]))
+            Z = np.matmul(Wb[0].T, below, out=A[:-1])
+            activate(self._architecture.activation, Z, self._zeros[: Z.size].reshape(Z.shape))
             A[-1] = 1
             outputs.append(A[:-1])
         return [*outputs, last[0].T @ A]

@@ -90,8 +90,11 @@ class Network:
         dZT = dZ.mT
         for layer in reversed(self.hidden):
             np.matmul(layer.A, dZT, out=layer.dWb_next)
-            # With a single output this is an outer product, for which matmul has no fast path.
-            (np.multiply if dZ.shape[1] == 1 else np.matmul)(layer.W_next, dZ, out=layer.dZ)
-            np.multiply(layer.dA, layer.slope, out=layer.dA)
+            if dZ.shape[1] > 1:
+                np.matmul(layer.W_next, dZ, out=layer.dZ)
+            else:  # below a single output this is an outer product, for which only `dot` is fast
+                for k in range(len(dZ)):
+                    np.dot(layer.W_next[k], dZ[k], out=layer.dZ[k])
+            layer.dA *= layer.slope
             dZ, dZT = layer.dZ, layer.dZT
         np.matmul(batch.X.mT, dZT, out=self._dWb_first)

@@ -49,7 +49,7 @@ def sweep(parameter: str, config: Config, values: Sequence[Any] | str | None, se
         {inline(value): value for value in (grids.usual_values(key, base, facts) if given is None else given)}.values()
     )
     resolve_trials(base, bench, [{key: value} for value in tried], seeds)  # a bad value leaves no folder behind
-    feedback.say(f"Sweeping {key} over {counted(len(tried), 'value')}" + f" and {seeds} seeds" * (seeds > 1))
+    feedback.say(f"Sweeping {key} over {counted(len(tried), 'value')}" + (f" and {seeds} seeds" if seeds > 1 else ""))
     with start_search(f"sweep-{short_key(key)}", base, bench, venue, key, tried, seeds) as search:
         trials = search.train([{key: value} for value in tried], seeds)
         for _ in range(_EXTENSIONS if given is None else 0):

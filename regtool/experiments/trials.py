@@ -126,7 +126,7 @@ class Search:
         for changes, configs in zip(settings, resolve_trials(self.base, self.bench, settings, seeds), strict=True):
             runs = []
             for config in configs:
-                label = (describe(changes) or "as-given") + f" seed={config.seed}" * (seeds > 1)
+                label = (describe(changes) or "as-given") + (f" seed={config.seed}" if seeds > 1 else "")
                 found = self.folder.trial(label, config, self.bench.loaded(config).digest)
                 runs.append(folders.setdefault(config.model_dump_json(), found))
                 wanted.append((runs[-1], config))

@@ -89,10 +89,10 @@ class Workbench:
         plan = plan_of(config, dataset)
         net, classes = plan.architecture, dataset.classes
         rows = ", ".join(f"{len(part.truth):,} {name.replace('_', '-')}" for name, part in dataset.parts.items())
-        yield f"Rows: {rows}" + f"; {config.data.folds} folds" * bool(config.data.folds)
+        yield f"Rows: {rows}" + (f"; {config.data.folds} folds" if config.data.folds else "")
         yield f"Task: {f'classification, {len(classes):,} classes: {listing(classes, 10)}' if classes else 'regression'}"
         layers = "-".join(map(str, net.sizes if len(net.sizes) < 12 else (*net.sizes[:4], "…", *net.sizes[-3:])))
-        ensemble = f", an ensemble of {net.ensemble}" * (net.ensemble > 1)
+        ensemble = f", an ensemble of {net.ensemble}" if net.ensemble > 1 else ""
         yield f"Layers: {layers}, {net.activation}, {counted(net.parameters, 'parameter')}{ensemble}"
         yield f"Regularizers: {describe_regularizers(active_regularizers(config))}"
         yield (

@@ -115,13 +115,13 @@ def _curves(canvas: Canvas, evidence: Evidence) -> None:
             for split, (colour, dashes) in _LINES.items():
                 values = evidence.history[f"{split}_{name}"][epochs - 1]
                 plain = [measure.plain(value) for value in values] if name == "error" else values
-                axes.plot(epochs, plain, dashes, marker="." * (len(epochs) < 4), color=colour, label=split)
+                axes.plot(epochs, plain, dashes, marker=("." if len(epochs) < 4 else ""), color=colour, label=split)
             if best:
                 axes.axvline(
                     best,
                     color="#555555",
                     linestyle=":",
-                    label=f"best epoch: {best:,}" + " (not kept)" * (not stops_early and best < epochs[-1]),
+                    label=f"best epoch: {best:,}" + (" (not kept)" if not stops_early and best < epochs[-1] else ""),
                 )
             _percent(axes, name == "error" and not measure.regression)
             _whole_numbers(axes)
@@ -137,7 +137,7 @@ def _norms(canvas: Canvas, evidence: Evidence) -> None:
             axes.plot(
                 epochs,
                 evidence.history[f"weight_norm_{layer}"][epochs - 1],
-                marker="." * (len(epochs) < 4),
+                marker=("." if len(epochs) < 4 else ""),
                 color=colour,
                 label=f"W{layer}",
             )

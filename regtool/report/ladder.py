@@ -43,11 +43,14 @@ def rungs(diagnosis: Diagnosis) -> list[Rung]:
                 Rung(
                     name={"train_dev": "train-dev", "folds": "dev (folds)"}.get(split, split),
                     error=measure.text(error.value),
-                    interval=f"({measure.text(error.low).rstrip('%')}–{measure.text(error.high).rstrip('%')})"
-                    * bool(evidence.data.rows),
+                    interval=(
+                        f"({measure.text(error.low).rstrip('%')}–{measure.text(error.high).rstrip('%')})"
+                        if evidence.data.rows
+                        else ""
+                    ),
                     gap=gap,
                     size=_size(part, at_least=split == "train" and bool(verdicts.beaten_by)),
-                    verdict="" if not part or part.level == "unknown" else part.level + "?" * (not part.firm),
+                    verdict="" if not part or part.level == "unknown" else part.level + ("?" if not part.firm else ""),
                     high=bool(part and part.level == "high"),
                     bar=((part and part.value) or 0) / longest,
                     reach=(error.value / largest, error.low / largest, error.high / largest),
@@ -59,7 +62,7 @@ def rungs(diagnosis: Diagnosis) -> list[Rung]:
 def _size(part: Component | None, at_least: bool) -> str:
     if part is None or part.value is None:
         return "unknown" if part else ""
-    return "≥" * at_least + points(part.value) if part.value >= 0.0005 else "none"
+    return ("≥" if at_least else "") + points(part.value) if part.value >= 0.0005 else "none"
 
 
 def baselines(diagnosis: Diagnosis) -> str:

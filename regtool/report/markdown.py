@@ -21,7 +21,7 @@ def diagnosis_text(diagnosis: Diagnosis, title: str) -> str:
         blocks.append(_table(columns, ([r.name, r.error, r.interval, r.gap, r.size, r.verdict] for r in rungs)))
     blocks += [_escaped(note) for note in (*diagnosis.notes, ladder.baselines(diagnosis)) if note]
     blocks += [_check(check) for check in diagnosis.checks if not check.undermines]
-    blocks += [f"## {ladder.advice_heading(diagnosis)}"] * bool(diagnosis.remedies)
+    blocks += [f"## {ladder.advice_heading(diagnosis)}"] if diagnosis.remedies else []
     for remedy in diagnosis.remedies:
         blocks += [f"- {_escaped(f'{remedy.title}. {ladder.outcome(remedy)}')}", *_code(remedy.command, indent="  ")]
     return "\n\n".join(blocks) + "\n"

@@ -7,7 +7,7 @@ from typing import IO
 
 import numpy as np
 
-from regtool.data.dataset import Preprocessing
+from regtool.data.preprocessing import Preprocessing
 from regtool.data.spelling import plain_number_pattern
 from regtool.diagnosis.measures import Results
 from regtool.experiments.prediction import Predictions
@@ -34,7 +34,7 @@ def write_predictions(
             columns |= zip((f"p_{label}" for label in classes), chunk.probabilities.round(7).T.tolist(), strict=True)
         if chunk.ids is not None:
             name = preprocessing.schema.id_column or "file"
-            columns = {name + "_" * (name in columns): [as_text(cell) for cell in chunk.ids]} | columns
+            columns = {name + ("_" if name in columns else ""): [as_text(cell) for cell in chunk.ids]} | columns
         if not rows:
             writer.writerow(map(as_text, columns))
         writer.writerows(zip(*columns.values(), strict=True))

@@ -139,7 +139,7 @@ def of_runs(runs: Sequence[RunFolder]) -> Summary:
             notes.append(
                 f"{rows[-1][0]}: {describe({key: value for key, value in own.items() if value not in (None, [], {})})}."
             )
-    notes += [_GAINS] * any(entry["gain"] for entry in entries) + _legend(rows)
+    notes += ([_GAINS] if any(entry["gain"] for entry in entries) else []) + _legend(rows)
     headline = (
         f"{counted(len(runs), 'run')}, which differ in {counted(len(keys), 'setting')}." if len(runs) > 1 else "1 run."
     )
@@ -178,8 +178,10 @@ def _cells(trial: Trial) -> list[str]:
 
 
 def _legend(rows: list[list[str]]) -> list[str]:
-    spread = ["± is the standard deviation over the seeds, or else the folds."] * any("±" in row[2] for row in rows)
-    return [_LEGEND] * any("?" in row[3] for row in rows) + spread
+    spread = (
+        ["± is the standard deviation over the seeds, or else the folds."] if any("±" in row[2] for row in rows) else []
+    )
+    return ([_LEGEND] if any("?" in row[3] for row in rows) else []) + spread
 
 
 def _json(trial: Trial) -> dict[str, Any]:

@@ -31,7 +31,7 @@ def show_diagnosis(diagnosis: Diagnosis) -> None:
         lines += [*_ladder(diagnosis), _BLANK, *_curves(diagnosis)]
     remarks = [line for note in (*diagnosis.notes, ladder.baselines(diagnosis)) for line in _wrapped(note)]
     remarks += [line for check in diagnosis.checks if not check.undermines for line in _check(check)]
-    lines += remarks + [_BLANK] * bool(remarks) + list(_remedies(diagnosis))
+    lines += remarks + ([_BLANK] if remarks else []) + list(_remedies(diagnosis))
     if run := diagnosis.evidence.run:
         pages = [run / name for name in (REPORT_HTML, REPORT_MARKDOWN) if (run / name).exists()]
         lines += [_BLANK, _plain(f"Report: {short_path(pages[0])}", "dim")] if pages else []
@@ -44,7 +44,7 @@ def show_summary(summary: Summary) -> None:
         train, dev = ([point[0] if point else np.nan for point in points] for points in (curve.train, curve.dev))
         lines += _plot(train, dev, curve.metric, f"{curve.parameter} {curve.labels[0]}", curve.labels[-1])
     lines += [line for note in summary.notes for line in _wrapped(note)]
-    lines += [_BLANK] * bool(summary.commands)
+    lines += [_BLANK] if summary.commands else []
     for purpose, command in summary.commands.items():
         lines += [_plain(f"{purpose}:"), _plain(f"  {command}", "cyan")]
     _print(lines)

@@ -1,14 +1,12 @@
 """Numbered folders, of which two commands never get the same."""
 
+import os
 import re
 import shutil
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from regtool.errors import InputError
 from regtool.files import make_folder, writing
@@ -30,7 +28,7 @@ def numbered(parent: Path, name: str) -> list[tuple[int, Path]]:
 
 def new_folder(parent: Path, name: str, fill: Callable[[Path], None]) -> Path:
     """Filled under a hidden name and then renamed, so it never exists half made."""
-    draft = parent / f".new-{uuid.uuid4().hex}"
+    draft = parent / f".new-{os.urandom(8).hex()}"
     make_folder(draft)
     try:
         fill(draft)
@@ -50,6 +48,8 @@ def new_folder(parent: Path, name: str, fill: Callable[[Path], None]) -> Path:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """The system lets go of the lock when its process ends, however that happens."""
+    from filelock import FileLock, Timeout
+
     lock = FileLock(folder / ".lock", blocking=False)
     with writing(folder):
         try:

@@ -26,7 +26,9 @@ def test_only_data_is_required_and_every_regularizer_is_off():
 
 
 def test_values_are_read_as_people_mean_them():
-    config = load(DATA + "  target: no\n  missing: [-200, 007]\ntraining: {learning_rate: 1e-3, epochs: 010}\nname: 1.50")
+    config = load(
+        DATA + "  target: no\n  missing: [-200, 007]\ntraining: {learning_rate: 1e-3, epochs: 010}\nname: 1.50"
+    )
     assert (config.training.learning_rate, config.training.epochs, config.data.target) == (0.001, 10, "no")
     assert (config.data.missing, config.name) == (("-200", "007"), "1.50")
 

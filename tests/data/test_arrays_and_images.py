@@ -54,7 +54,9 @@ def test_named_keys():
 def test_pickles_absurd_sizes_and_infinities_are_refused():
     np.savez("p.npz", X=X, y=Y.astype(object))
     assert "pickled" in refusal(read, "p.npz")
-    np.lib.format.write_array_header_1_0(header := io.BytesIO(), {"descr": "<f8", "fortran_order": False, "shape": (10**12,)})
+    np.lib.format.write_array_header_1_0(
+        header := io.BytesIO(), {"descr": "<f8", "fortran_order": False, "shape": (10**12,)}
+    )
     with zipfile.ZipFile("big.npz", "w") as archive:
         archive.writestr("X.npy", header.getvalue())
     assert "claims" in refusal(read, "big.npz")
@@ -62,7 +64,7 @@ def test_pickles_absurd_sizes_and_infinities_are_refused():
         file.create_dataset("X", (10**9, 10**4), "f4", chunks=(10, 10))
         file.create_dataset("y", (10**9,), "i1", chunks=(10,))
     assert "GB of memory" in refusal(read, "big.h5")
-    np.savez("inf.npz", X=np.where(X == X[4, 1], np.inf, X), y=Y)
+    np.savez("inf.npz", X=np.where(X[4, 1] == X, np.inf, X), y=Y)
     assert "row 5, column 2" in refusal(read, "inf.npz")
 
 
@@ -81,12 +83,20 @@ def test_an_idx_folder_brings_its_own_test_set_and_pixels_stay_bytes(ending):
     assert {name: len(part.truth) for name, part in parts.items()} == {"train": 32, "dev": 8, "test": 6}
     assert parts["train"].inputs.matrix.dtype == np.uint8
     trained = PIXELS[parts["train"].inputs.rows]
-    np.testing.assert_allclose(matrix_of(parts["test"]).ravel(), ((PIXELS[:6] - trained.mean()) / trained.std()).ravel(), atol=1e-5)
+    np.testing.assert_allclose(
+        matrix_of(parts["test"]).ravel(), ((PIXELS[:6] - trained.mean()) / trained.std()).ravel(), atol=1e-5
+    )
 
 
 @pytest.mark.parametrize(
     "raw",
-    [b"", b"hello world", idx_bytes(PIXELS)[:-1], idx_bytes(PIXELS) + b"x", struct.pack(">HBB2I", 0, 8, 2, 2**31, 2**31)],
+    [
+        b"",
+        b"hello world",
+        idx_bytes(PIXELS)[:-1],
+        idx_bytes(PIXELS) + b"x",
+        struct.pack(">HBB2I", 0, 8, 2, 2**31, 2**31),
+    ],
 )
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_broken_idx_files(raw, pack):
@@ -108,7 +118,9 @@ def test_flat_pixel_rows_from_an_array_or_a_table():
 def test_a_dev_set_of_another_size_and_scale_is_brought_to_trains():
     np.savez("d.npz", X=PIXELS, y=Y)
     np.savez("dev.npz", X=np.full((4, 8, 10), 0.2, np.float32), y=Y[:4])
-    np.testing.assert_allclose(matrix_of(dataset_of("d.npz", dev_path="dev.npz", normalize="none").parts["dev"]), 0.2, 1e-5)
+    np.testing.assert_allclose(
+        matrix_of(dataset_of("d.npz", dev_path="dev.npz", normalize="none").parts["dev"]), 0.2, 1e-5
+    )
 
 
 def save_images(folder, classes, count=6, size=(8, 6), mode="RGB"):

@@ -124,7 +124,11 @@ def test_parquet_and_xlsx():
 
 @given(
     st.lists(st.one_of(st.none(), st.integers(-(10**8), 10**8).map(lambda n: n / 16)), min_size=11, max_size=11),
-    st.lists(st.text("abcé ,;|\"'", min_size=1, max_size=6).map(lambda t: " ".join(f"k{t}z".split())), min_size=12, max_size=12),
+    st.lists(
+        st.text("abcé ,;|\"'", min_size=1, max_size=6).map(lambda t: " ".join(f"k{t}z".split())),
+        min_size=12,
+        max_size=12,
+    ),
     st.sampled_from(",;\t| "),
     st.sampled_from([repr, comma, german, "{:,}".format]),
     st.sampled_from(["?", "NA", "#N/A"]),

@@ -101,7 +101,9 @@ def test_ten_steps_match_scikit_learn(loss, optimizer):
     plan, train = setup(loss, "tanh", epochs=10, batch_size=50, dtype="float64", optimizer=optimizer)
     net = knobs(plan, lambd=4, learning_rate=0.05)
     kind = MLPRegressor if loss == "regression" else MLPClassifier
-    peer = kind(hidden_layer_sizes=(6, 5), activation="tanh", solver=optimizer, alpha=4, batch_size=50, learning_rate_init=0.05)
+    peer = kind(
+        hidden_layer_sizes=(6, 5), activation="tanh", solver=optimizer, alpha=4, batch_size=50, learning_rate_init=0.05
+    )
     peer.set_params(momentum=0, warm_start=True, max_iter=1, epsilon=1e-9).fit(train.inputs.X, train.targets)
     W, b = textbook(starting_weights(plan, [net]), plan)
     peer.coefs_, peer.intercepts_ = [w.T.copy() for w in W], [own.ravel() for own in b]
@@ -112,7 +114,9 @@ def test_ten_steps_match_scikit_learn(loss, optimizer):
 
 def test_float32_stays_float32_and_close_to_float64():
     plan, train = setup("multiclass")
-    single, double = (fit(replace(plan, dtype=d), [knobs(plan, 0.8, lambd=1)], train)[0] for d in ("float32", "float64"))
+    single, double = (
+        fit(replace(plan, dtype=d), [knobs(plan, 0.8, lambd=1)], train)[0] for d in ("float32", "float64")
+    )
     assert single.weights.dtype == np.float32
     np.testing.assert_allclose(single.weights, double.weights, atol=1e-5)
 
@@ -187,7 +191,9 @@ def test_an_ensemble_averages_the_logits_of_different_nets():
     each = Evaluator(solo).logits(track.weights, train.inputs)
     np.testing.assert_allclose(Evaluator(plan.architecture).logits(track.weights, train.inputs)[0], each.mean(0), 1e-5)
     assert len({net.tobytes() for net in each}) == 3
-    assert np.array_equal(track.weights[:1], fit(replace(plan, architecture=solo), [knobs(plan, 0.8)], train)[0].weights)
+    assert np.array_equal(
+        track.weights[:1], fit(replace(plan, architecture=solo), [knobs(plan, 0.8)], train)[0].weights
+    )
 
 
 @pytest.mark.parametrize("lambd", [0, 300])
