@@ -29,9 +29,9 @@ Figures = dict[str, Any]
 
 def probe(case: Case, run: regtool.Run, folder: Path, error: float, bayes: float) -> Figures:
     report = regtool.diagnose(run, probe=True, out=folder, jobs=1, html=False)
-    trials = {trial.config: trial for trial in map(regtool.load_run, _trial_folders(folder))}
+    trials = {repr(trial.config): trial for trial in map(regtool.load_run, _trial_folders(folder))}
     helping = [remedy for remedy in report.remedies if remedy.helps]
-    after = [case.true_error(trials[changed(run.config, remedy.set)]) for remedy in helping]
+    after = [case.true_error(trials[repr(changed(run.config, remedy.set))]) for remedy in helping]
     figures = {
         "get a remedy that helps": [bool(helping)],
         "of those marked so, truly help": [own < error for own in after],

@@ -65,7 +65,7 @@ def study(case: Case, small: bool, folds: int | None) -> Net:
 
 
 def share(flags: list[bool]) -> str:
-    return f"{np.mean(flags):.1%} of {len(flags)}"
+    return f"{np.mean(flags):.1%} of {len(flags)}" if flags else "no such net"
 
 
 def summarize(nets: list[Net]) -> dict[str, str]:

@@ -11,13 +11,13 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import step
 from commands import REGTOOL, Measured, measure
 from peers import TOOLS
 from workloads import KEEP_PROB, LAMBDA, RATE, SWEPT, WORKLOADS, write_data
 
 from regtool.data.idx import read_pair
 
+STEP = ["env", "OPENBLAS_THREAD_TIMEOUT=16", sys.executable, Path(__file__).with_name("step.py")]
 PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
 
 
@@ -78,7 +78,7 @@ def main() -> None:
             work = WORKLOADS[name]
             write_data(work, data)
             if "step" in options.only:
-                step.show(name)
+                print(measure(*STEP, name).output, end="", flush=True)
             if "train" in options.only:
                 race("train", name, (data, data), work.epochs, [LAMBDA], options.rounds)
             if "sweep" in options.only:

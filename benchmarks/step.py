@@ -1,6 +1,8 @@
 """Microseconds a training step, against the floor: the step's matrix products alone.
 
-python benchmarks/step.py [WORKLOAD]...
+OPENBLAS_THREAD_TIMEOUT=16 python benchmarks/step.py [WORKLOAD]...
+
+The variable is the one that the command line sets for itself.
 """
 
 import statistics
@@ -15,6 +17,7 @@ from workloads import KEEP_PROB, LAMBDA, WORKLOADS, Workload
 
 from regtool.engine.settings import Architecture, Examples, Knobs, Plan
 from regtool.engine.training import Stack, start
+from regtool.limits import cores
 
 ROUNDS = 9
 
@@ -47,14 +50,14 @@ def floor(workload: Workload, steps: int) -> Callable[[], None]:
     return run
 
 
-def engine(workload: Workload, steps: int, models: int = 1) -> Callable[[], None]:
+def engine(workload: Workload, steps: int, threads: int) -> Callable[[], None]:
     """Shuffling, gathering the batch, dropout, back-propagation, L2 and Adam."""
     random, (*widths, classes) = np.random.default_rng(0), workload.sizes
     X = random.standard_normal((steps * workload.batch, widths[0]), np.float32)
     train = Examples(Matrix(X), random.integers(classes, size=len(X)))
     head = (1, "relu", "binary") if classes == 2 else (classes, "relu", "multiclass")
-    plan = Plan(Architecture((*widths, head[0]), *head[1:]), epochs=ROUNDS, batch_size=workload.batch)
-    nets = [Knobs((1, *[KEEP_PROB] * (len(widths) - 1)), lambd=LAMBDA * (1 + k)) for k in range(models)]
+    plan = Plan(Architecture((*widths, head[0]), *head[1:]), epochs=ROUNDS, batch_size=workload.batch, threads=threads)
+    nets = [Knobs((1, *[KEEP_PROB] * (len(widths) - 1)), lambd=LAMBDA)]
     stack, epochs = Stack(plan, nets, train, start(plan, nets, train)), iter(range(1, 1000))
     return lambda: stack.run_epoch(next(epochs))
 
@@ -62,16 +65,17 @@ def engine(workload: Workload, steps: int, models: int = 1) -> Callable[[], None
 def measure(workload: Workload) -> dict[str, float]:
     """Medians over interleaved rounds, each with its better number of BLAS threads."""
     steps = min(100, workload.rows // workload.batch)
-    runs = {"floor": floor(workload, steps), "regtool": engine(workload, steps)}
-    times: dict[tuple[str, int | None], list[float]] = {}
+    runs = {}
+    for threads in (1, cores()):
+        runs["floor", threads], runs["regtool", threads] = floor(workload, steps), engine(workload, steps, threads)
+    times: dict[tuple[str, int], list[float]] = {key: [] for key in runs}
     for _ in range(ROUNDS):
-        for threads in (1, None):
-            with threadpool_limits(threads):
-                for name, run in runs.items():
-                    started = time.perf_counter()
-                    run()
-                    times.setdefault((name, threads), []).append((time.perf_counter() - started) / steps * 1e6)
-    return {name: min(statistics.median(times[name, threads]) for threads in (1, None)) for name in runs}
+        for key, run in runs.items():
+            with threadpool_limits(key[1]):
+                started = time.perf_counter()
+                run()
+                times[key].append((time.perf_counter() - started) / steps * 1e6)
+    return {name: min(statistics.median(times[name, threads]) for threads in (1, cores())) for name, _ in runs}
 
 
 def show(name: str) -> None:

@@ -7,7 +7,7 @@ data:
 network:
   hidden: [64, 64]
 regularization:
-  l1: 5
+  l1: 12
 training:
   epochs: 60
   batch_size: 64

@@ -7,7 +7,7 @@ data:
 network:
   hidden: [64, 64]
 regularization:
-  lambda: 30
+  lambda: 100
 training:
   epochs: 60
   batch_size: 64

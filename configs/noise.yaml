@@ -1,5 +1,5 @@
 # Noise on the inputs is the augmentation that suits a table.
-# It lowers the dev error of high-variance.yaml by over 2 points.
+# It lowers the dev error of high-variance.yaml by over 1 point.
 name: noise
 data:
   generate: {kind: gaussians, rows: 10000, features: 60, bayes_error: 15%}
@@ -7,7 +7,7 @@ data:
 network:
   hidden: [64, 64]
 regularization:
-  augmentation: {noise: 2}
+  augmentation: {noise: 2.5}
 training:
   epochs: 60
   batch_size: 64

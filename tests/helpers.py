@@ -44,6 +44,7 @@ def write_config(config=MOONS, name="config.yaml"):
 
 
 def write_table(name, **columns):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
     with Path(name).open("w", newline="", encoding="utf-8") as stream:
         csv.writer(stream).writerows([columns, *zip(*columns.values(), strict=True)])
     return Path(name)

@@ -56,7 +56,7 @@ def predict_to_file(run_path: Path, data: Path, output: Path | None, changes: Ch
     run = RunFolder.open(run_path)
     preprocessing, chunks = run.model.preprocessing, predict(run, data, changes)
     if output is None:
-        names = (Path(f"predictions{f'-{number}' * (number > 1)}.csv") for number in count(1))
+        names = (Path(f"predictions-{number}.csv" if number > 1 else "predictions.csv") for number in count(1))
         output = next(name for name in names if not name.exists())
     if str(output) == "-":
         rows, results = write_predictions(sys.stdout, chunks, preprocessing)

@@ -25,6 +25,7 @@ from regtool.errors import InputError, counted
 from regtool.files import encoding_of, reading
 
 _MEGABYTE = 2**20
+_BLOCK_BYTES = 4 * _MEGABYTE
 _SEPARATOR_NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _ENCODING_NAMES = {"utf_8_sig": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}
 _GAP_SPELLINGS = sorted({form(gap) for gap in GAPS for form in (str, str.upper, str.title)} | {"NaN", " "})
@@ -109,7 +110,7 @@ class DelimitedText:
                 column_names=labels,
                 skip_rows=self._layout.lines_above if original else 0,
                 encoding=self._encoding if original and self._encoding != "utf_8_sig" else "utf8",
-                block_size=4 * _MEGABYTE,
+                block_size=_BLOCK_BYTES,
             ),
             pyarrow.csv.ParseOptions(delimiter=self._separator if original else ",", newlines_in_values=not original),
             pyarrow.csv.ConvertOptions(

@@ -65,7 +65,7 @@ def split_rows(reading: Reading, labels: Array | None, settings: Data, fold: int
         fix = "Use a column with more different values" if units.are_groups else "Give more rows, or change data.split"
         cause = "data.group_by or order_by leaves" if units.are_groups else f"{counted(len(main), 'row')} leave"
         raise InputError(
-            f"{cause} no rows for {' and '.join(lacking)}.\n{fix}{', or fewer folds' * (fold is not None)}."
+            f"{cause} no rows for {' and '.join(lacking)}.\n{fix}{'' if fold is None else ', or fewer folds'}."
         )
     return rows
 

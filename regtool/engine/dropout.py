@@ -29,4 +29,4 @@ class Masks:
         rounding = np.array([random.random(steps) for random in self._streams]).T[:, :, None, None]
         lowest_kept = np.minimum(self._dropped + rounding, 255).astype(np.uint8)
         noise = draws[0] if len(draws) == 1 else np.stack([own.reshape(steps, -1) for own in draws], axis=1)
-        return np.greater_equal(noise.reshape(steps, len(draws), *shape), lowest_kept)
+        return np.asarray(noise.reshape(steps, len(draws), *shape) >= lowest_kept)

@@ -100,7 +100,7 @@ def _blocks(config: Config, settings: dict[str, Any], destination: Path) -> Iter
         for key in own:
             value = config.regularization.augmentation.active if key.endswith("augmentation") else value_at(config, key)
             text = inline(_relative(str(value), destination) if key.endswith("path") and value else value)
-            line = f"{'  ' * ('.' in key)}{key.rpartition('.')[2]}: {text}"
+            line = f"{'  ' if '.' in key else ''}{key.rpartition('.')[2]}: {text}"
             yield f"{line:34} # {_COMMENTS[key]}" if key in _COMMENTS else line
 
 

@@ -1,0 +1,93 @@
+"""Every command and the Python API on unusual shapes: how much of the time is matrix products?
+
+python benchmarks/wide.py
+"""
+
+import json
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import step
+from commands import REGTOOL, measure
+from PIL import Image
+from reading import write_csv
+from threadpoolctl import threadpool_limits
+from workloads import Workload
+
+import regtool
+
+# Rows, inputs, classes (0 is regression), and settings.
+SHAPES: dict[str, tuple[int, int, int, dict[str, Any]]] = {
+    "tiny, full batch": (300, 2, 2, {"hidden": [20, 3], "batch_size": "full", "epochs": 5000}),
+    "full batch": (20_000, 50, 2, {"batch_size": "full", "epochs": 30}),
+    "2,000 columns": (10_000, 2000, 2, {"epochs": 10}),
+    "100 classes": (30_000, 100, 100, {"epochs": 10}),
+    "20 layers": (10_000, 30, 2, {"hidden": [128] * 20, "epochs": 8}),
+    "tanh": (30_000, 100, 2, {"activation": "tanh", "keep_prob": 0.8, "epochs": 15}),
+    "regression": (30_000, 100, 0, {"epochs": 15}),
+    "1,000,000 rows": (1_000_000, 20, 2, {"batch_size": 512, "epochs": 2}),
+}
+
+
+def through_the_api(folder: Path, rows: int, inputs: int, classes: int, settings: dict[str, Any]) -> str:
+    random = np.random.default_rng(0)
+    X = random.standard_normal((rows, inputs), np.float32)
+    y = random.permutation(rows) % classes if classes else X[:, 0] ** 2
+    started = time.perf_counter()
+    run = regtool.train(X=X, y=y, set=settings, out=folder, html=False)
+    seconds, config, m = time.perf_counter() - started, run.config, run.report["rows"]["train"]
+    batch = m if config.training.batch_size == "full" else config.training.batch_size
+    products = step.floor(Workload((inputs, *config.network.hidden, max(classes, 1)), batch, 0, 0, 0), steps=10)
+    with threadpool_limits(config.training.threads):
+        products()
+        started = time.perf_counter()
+        products()
+    floor = (time.perf_counter() - started) / 10 * config.training.epochs * m / batch
+    training = run.report.evidence.training.seconds
+    return f"{seconds:6.2f} s: the steps' products {floor / seconds:4.0%}, outside training {1 - training / seconds:4.0%}"
+
+
+def write_photos(folder: Path) -> None:
+    random = np.random.default_rng(0)
+    for number in range(300):
+        (folder / "ab"[number % 2]).mkdir(parents=True, exist_ok=True)
+        photo = Image.fromarray(random.integers(256, size=(30, 40, 3), dtype=np.uint8)).resize((2000, 1500))
+        photo.save(folder / "ab"[number % 2] / f"{number}.jpg")
+
+
+def through_the_command_line(folder: Path) -> None:
+    write_csv(folder / "small.csv", 3000, 10)
+    write_csv(folder / "large.csv", 1_000_000, 10)
+    write_photos(folder / "photos")
+    for name, data in (("small", {"path": "small.csv", "target": "y"}), ("photos", {"path": "photos"})):
+        (folder / f"{name}.yaml").write_text(json.dumps({"data": data, "training": {"epochs": 10}}))
+    for words in (
+        "--help",
+        "init small.csv --target y",
+        "init large.csv --target y -o large.yaml",
+        "check small.yaml",
+        "train small.yaml --no-html",
+        "train small.yaml",
+        "diagnose runs/small-001 --json",
+        "diagnose runs/small-002 --human-error 1% --json",
+        "predict runs/small-001 small.csv",
+        "predict runs/small-001 large.csv",
+        "compare",
+        "sweep lambda small.yaml --no-html",
+        "ablate small.yaml --set lambda=1 --set keep_prob=0.8 --no-html",
+        "diagnose runs/small-001 --probe --no-html",
+        "tune small.yaml --budget 10",
+        "train photos.yaml --no-html",
+    ):
+        done = measure(*REGTOOL, *words.split(), cwd=folder)
+        print(f"regtool {words:64}{done.seconds:6.2f} s {done.megabytes:5.0f} MB", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        for title, shape in SHAPES.items():
+            print(f"{title:18}{through_the_api(Path(temporary), *shape)}", flush=True)
+        through_the_command_line(Path(temporary))

@@ -1,0 +1,23 @@
+# MNIST without augmentation. Data: the four IDX files of LeCun, Cortes and Burges, in a folder
+# named mnist beside this file; or give --set path=FOLDER.
+name: mnist
+data:
+  path: mnist
+  split: [95, 5]             # the folder brings its own test set
+  normalize: none            # so that a dropped pixel is background
+network:
+  hidden: [1024, 512]
+regularization:
+  input_keep_prob: 0.65
+  keep_prob: 0.85
+  weight_decay: 0.05
+  label_smoothing: 0.1
+training:
+  learning_rate: 2e-3
+  beta2: 0.99
+  schedule: cosine
+  epochs: 50
+  batch_size: 256
+diagnosis:
+  human_error: 0.2%
+  tolerance: 0.5%

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from regtool.diagnosis.intervals import bootstrap, optimism, paired_gain, wilson
+from regtool.diagnosis.measures import Measure, Results
+
+
+def test_wilson_and_newcombe_give_the_published_limits():
+    rate, gap = wilson(0.11, 1000), wilson(56 / 70, 70) - wilson(48 / 80, 80)
+    assert (rate.low, rate.high) == pytest.approx((0.09208, 0.13091), abs=1e-5)
+    assert (gap.low, gap.high) == pytest.approx((0.0524, 0.3339), abs=1e-4)
+    assert (wilson(0, 10).low, wilson(1, 10).high) == (0, 1)
+
+
+@pytest.mark.parametrize("rows", [100, 3000])
+def test_the_bootstrap_covers_a_mean_square(rows):
+    random = np.random.default_rng(0)
+    found = [bootstrap(random.standard_normal(rows) ** 2) for _ in range(400)]
+    assert 0.92 <= np.mean([own.low <= 1 <= own.high for own in found]) <= 0.98
+
+
+def test_the_best_of_fifty_equal_models_is_corrected_back():
+    random = np.random.default_rng(0)
+    studies = [(random.random((50, 1000)) < 0.15) * 1.0 for _ in range(30)]
+    read = np.mean([scores.mean(axis=1).min() for scores in studies])
+    assert read < 0.13
+    assert read + np.mean([optimism(scores) for scores in studies]) == pytest.approx(0.15, abs=0.004)
+
+
+def test_a_clear_winner_needs_no_correction():
+    scores = np.random.default_rng(0).random((3, 2000)) < [[0.1], [0.3], [0.4]]
+    assert optimism(scores * 1.0) == 0
+
+
+def test_pairing_sees_a_gain_that_separate_intervals_miss():
+    before = (np.arange(1000) < 300)[None] * 1.0
+    after = before * (np.arange(1000) >= 15)
+    gain = paired_gain(before, after)
+    assert gain.value == pytest.approx(0.015)
+    assert (wilson(0.3, 1000) - wilson(0.285, 1000)).low < 0 < gain.low
+    assert paired_gain(before, after, tried=20).low < gain.low
+    assert paired_gain(before, before * (np.arange(1000) >= 4)).low < 0  # four rows prove nothing
+
+
+def test_balanced_error_weighs_each_class_alike():
+    truth = np.array([0] * 90 + [1] * 10)
+    results, measure = Results(truth, np.zeros(100, int), np.arange(100)), Measure("balanced_error")
+    assert measure.estimate(results).value == measure.row_scores(truth, results.predicted).mean() == 0.5
+
+
+def test_rows_that_err_in_groups_widen_the_interval():
+    groups = np.arange(1000) // 50
+    fields = np.zeros(1000, int), (groups % 4 == 0) * 1, np.arange(1000)
+    alone, grouped = (Measure("error").estimate(Results(*fields, groups=own)) for own in (None, groups))
+    assert grouped.high - grouped.low > 5 * (alone.high - alone.low)
