@@ -40,7 +40,10 @@ def main(mnist: str, fashion: str, *only: str) -> None:
     if not only or "quick" in only:
         show("fashion-mnist, quick", [run("fashion-mnist", fashion, QUICK_FASHION | {"seed": seed}) for seed in SEEDS])
         plain, warped = zip(
-            *([run("mnist-augmented", mnist, ONE_EPOCH | off)[2] for off in ({"augmentation": None}, {})] for _ in SEEDS),
+            *(
+                [run("mnist-augmented", mnist, ONE_EPOCH | off)[2] for off in ({"augmentation": None}, {})]
+                for _ in SEEDS
+            ),
             strict=True,
         )
         print(f"augmentation adds {statistics.median(warped) / statistics.median(plain) - 1:.0%} to an epoch")

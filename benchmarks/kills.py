@@ -8,7 +8,6 @@ KILLS (50) is for each of the two commands. A command is killed up to three time
 import json
 import random
 import signal
-
 import sys
 import tempfile
 import time
@@ -35,7 +34,10 @@ def next_command(name: str, folder: Path) -> list[str]:
 
 def results(folder: Path) -> dict[Path, list[bytes]]:
     return {
-        model.relative_to(folder): [model.with_name("history.csv").read_bytes(), *map(np.ndarray.tobytes, np.load(model).values())]
+        model.relative_to(folder): [
+            model.with_name("history.csv").read_bytes(),
+            *map(np.ndarray.tobytes, np.load(model).values()),
+        ]
         for model in folder.rglob("model.npz")
     }
 

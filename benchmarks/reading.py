@@ -20,7 +20,8 @@ SCRIPTS = {
     "regtool": TIMED.format(
         imports="import regtool.data.tables; from regtool.config import parse_config; "
         "from regtool.experiments.workbench import Workbench",
-        work="bench = Workbench(); bench.facts(bench.resolve(parse_config({'data': {'path': sys.argv[1], 'target': 'y'}})))",
+        work="config = parse_config({'data': {'path': sys.argv[1], 'target': 'y'}}); "
+        "bench = Workbench(); bench.facts(bench.resolve(config))",
     ),
 }
 

@@ -37,7 +37,9 @@ def run_on_core(core: int, work: list[tuple[str, int]], data: Path) -> dict[tupl
 def main(data: Path, peers_file: Path) -> None:
     peers, cores = json.loads(peers_file.read_text()), psutil.Process().cpu_affinity()
     work = [(name, seed) for name in TABLES for seed in SEEDS]
-    shares = Parallel(len(cores))(delayed(run_on_core)(core, work[i :: len(cores)], data) for i, core in enumerate(cores))
+    shares = Parallel(len(cores))(
+        delayed(run_on_core)(core, work[i :: len(cores)], data) for i, core in enumerate(cores)
+    )
     results, ratios = {key: value for share in shares for key, value in share.items()}, {}
     for name in TABLES:
         error, seconds = map(statistics.mean, zip(*(results[name, seed] for seed in SEEDS), strict=True))

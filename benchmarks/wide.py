@@ -47,7 +47,9 @@ def through_the_api(folder: Path, rows: int, inputs: int, classes: int, settings
         products()
     floor = (time.perf_counter() - started) / 10 * config.training.epochs * m / batch
     training = run.report.evidence.training.seconds
-    return f"{seconds:6.2f} s: the steps' products {floor / seconds:4.0%}, outside training {1 - training / seconds:4.0%}"
+    return (
+        f"{seconds:6.2f} s: the steps' products {floor / seconds:4.0%}, outside training {1 - training / seconds:4.0%}"
+    )
 
 
 def write_photos(folder: Path) -> None:

@@ -22,7 +22,8 @@ def mismatch(header: str, train: list[str], dev: list[str]) -> regtool.Report:
 
 if __name__ == "__main__":
     (names, *red), (_, *white) = (
-        Path(sys.argv[1], f"wine_quality/winequality-{colour}.csv").read_text().splitlines() for colour in ("red", "white")
+        Path(sys.argv[1], f"wine_quality/winequality-{colour}.csv").read_text().splitlines()
+        for colour in ("red", "white")
     )
     print("Red against white:", mismatch(names, red, white).mismatch)
     mixes = (np.random.default_rng(seed).permutation(red + white).tolist() for seed in range(20))

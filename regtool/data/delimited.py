@@ -167,7 +167,7 @@ class DelimitedText:
                 all(self._data_rows(strict=True))
             first = "the header" if self.has_header else "the first row"
             fix = (
-                f"Complete the row (was the file cut off?), or leave it out with data.skip_rows: [{row.cells[0]!r:.60}]."
+                f"Complete the row (was the file cut off?), or drop it with data.skip_rows: [{row.cells[0]!r:.60}]."
                 if len(row.cells) < needed
                 else "Put quotes around text that holds the separator, or name the extra column in the header."
             )

@@ -33,7 +33,8 @@ def read_pair(folder: Path, test: bool) -> tuple[Array, Array] | None:
     if (len(images), len(labels)) != (1, 1):
         raise InputError(
             f"{folder} needs one file of images and one of labels for {'test' if test else 'train'}, but has "
-            f"{listing(path.name for path in own)}.\nName them like train-images-idx3-ubyte and train-labels-idx1-ubyte."
+            f"{listing(path.name for path in own)}.\n"
+            "Name them like train-images-idx3-ubyte and train-labels-idx1-ubyte."
         )
     return read_idx(images[0]), read_idx(labels[0])
 

@@ -148,7 +148,8 @@ class RawColumn:
             }
             raise InputError(
                 f"{place}: column {self.name!r} holds {column_type.kind}s{form.get(column_type.kind, '')}, "
-                f"but this cell is {cell!r:.60}.\nCorrect it; or make it a gap with data.missing: {inline([cell[:60]])}; "
+                f"but this cell is {cell!r:.60}.\n"
+                f"Correct it; or make it a gap with data.missing: {inline([cell[:60]])}; "
                 f"or read the column as text with data.types: {inline({self.name: 'category'})}."
             )
 

@@ -39,7 +39,10 @@ def run_checks(evidence: Evidence, human: float | None, tolerance: float) -> lis
     if evidence.training.status == "completed":
         checks += [*_human(evidence, human), *_learning(evidence, human), *_leaks(evidence), *_sample(evidence)]
         if config:
-            checks += [*_duration(evidence, config, tolerance), *_dead_units(evidence, config)]
+            checks += _duration(evidence, config, tolerance)
+            # Where no signal arrives every unit looks dead, but that is not the cause.
+            if all(check.code != "vanishing_gradients" for check in checks):
+                checks += _dead_units(evidence, config)
     return checks
 
 
@@ -102,7 +105,7 @@ def _scale(evidence: Evidence) -> Iterator[Check]:
     ):
         yield Check(
             "unscaled_inputs",
-            f"The inputs range in size from {smallest:.3g} to {largest:.3g}, which makes gradient descent slow or unstable.",
+            f"The inputs range in size from {smallest:.3g} to {largest:.3g}, which makes descent slow or unstable.",
             "Normalize them.",
             undermines=True,
             set={"data.normalize": "standard"},
@@ -142,15 +145,14 @@ def _duration(evidence: Evidence, config: Config, tolerance: float) -> Iterator[
     span = max(1, epochs // 5)
     late, before = slice(-span, None), slice(-2 * span, -span)
     if epochs == config.training.epochs > 1 and evidence.training.best_epoch > epochs - span:
-        fall, gain = (
-            1 - loss[late].mean() / max(loss[before].mean(), 1e-30),
-            error[before].mean() - error[late].mean(),
-        )
-        if fall > 0.02 and gain > tolerance / 4:
+        fall = 1 - loss[late].mean() / max(loss[before].mean(), 1e-30)
+        gain = error[before].mean() - error[late].mean()
+        # Early on the loss can fall for a while before the error follows.
+        if (fall > 0.02 and gain > tolerance / 4) or (fall > 0.04 and error[-1] > 5 * tolerance):
             yield Check(
                 "still_improving",
-                f"When training ended the dev error was still falling, from {text(error[before].mean())} to "
-                f"{text(error[late].mean())} over the last {counted(span, 'epoch')}.",
+                f"When training ended the dev loss was still falling, by {fall:.0%} in the last "
+                f"{counted(span, 'epoch')}.",
                 "Train longer.",
                 undermines=True,
                 set=longer(config),
@@ -174,15 +176,18 @@ def longer(config: Config) -> dict[str, Any]:
 
 
 def _dead_units(evidence: Evidence, config: Config) -> Iterator[Check]:
-    dead, pruning = evidence.training.dead_units, config.regularization.lambd or config.regularization.l1
-    # A penalty is meant to switch off the units that are not needed.
-    if dead and max(dead) > (0.97 if pruning else 0.6):
-        yield Check(
-            "dead_units",
-            f"In hidden layer {dead.index(max(dead)) + 1}, {max(dead):.0%} of the ReLU units are 0 for every training row tried.",
-            "Lower the penalty on the weights, or the learning rate." if pruning else "Lower the learning rate.",
-            set={} if pruning else {"training.learning_rate": round_value(config.training.learning_rate / 10)},
-        )
+    pruning = config.regularization.lambd or config.regularization.l1
+    for layer, dead in enumerate(evidence.training.dead_units, start=1):
+        # A penalty is meant to switch off spare units, and deep in a net many are off from the start.
+        if dead > (0.97 if pruning or layer > 3 else 0.5):
+            slower = {"training.learning_rate": round_value(config.training.learning_rate / 10)}
+            yield Check(
+                "dead_units",
+                f"In hidden layer {layer}, {dead:.0%} of the ReLU units are 0 for every training row tried.",
+                "Lower the penalty on the weights, or the learning rate." if pruning else "Lower the learning rate.",
+                set={} if pruning else slower,
+            )
+            return
 
 
 def _leaks(evidence: Evidence) -> Iterator[Check]:
@@ -209,7 +214,7 @@ def _sample(evidence: Evidence) -> Iterator[Check]:
     if data.unseen_classes:
         yield Check(
             "unseen_class",
-            f"Held-out rows have classes that no training row has, and are always wrong: {listing(data.unseen_classes, 5)}.",
+            f"No training row has these held-out classes, so they are always wrong: {listing(data.unseen_classes, 5)}.",
             "Add training rows of these classes, or check their spelling.",
             undermines=True,
         )

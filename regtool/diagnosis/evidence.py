@@ -32,7 +32,7 @@ class DataFacts:
 
 @dataclass(frozen=True)
 class TrainingFacts:
-    status: Status = "completed"
+    status: Status
     epochs: int = 0
     best_epoch: int = 0
     parameters: int = 0
@@ -66,7 +66,7 @@ class Evidence:
 
     data: DataFacts
     errors: dict[str, Estimate]  # as shares, by split; `folds` is the pooled held-out rows
-    training: TrainingFacts = field(default_factory=TrainingFacts)
+    training: TrainingFacts = field(default_factory=lambda: TrainingFacts("completed"))
     history: dict[str, Array] = field(default_factory=dict)
     config: Config | None = None
     run: Path | None = None

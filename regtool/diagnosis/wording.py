@@ -73,14 +73,14 @@ def notes(evidence: Evidence, verdicts: Verdicts, tolerance: float) -> Iterator[
         )
     if (overfit := verdicts.dev_overfit) and overfit.level == "high" and overfit.firm:
         shift = ", or the test set is unlike it" if data.test_may_differ else ""
-        yield f"Test is firmly worse than dev: choices have overfitted the dev set{shift}. Get a bigger or a fresh dev set."
+        yield f"Test is firmly worse than dev: choices have overfitted the dev set{shift}. Get a bigger dev set."
     if not data.rows:
         yield "The rates are taken as exact. For intervals, give --train-rows and --dev-rows."
     if data.measure.regression:
         yield "Errors are RMSE; the gaps are in points of the target's variance, since only squared errors add."
     if probe := evidence.probe:
         if not any(remedy.helps for remedy in probe.remedies):
-            yield f"Nothing helps: none of the {len(probe.remedies)} remedies that were trained lowered the dev error beyond chance."
+            yield f"Nothing helps: none of the {len(probe.remedies)} remedies lowered the dev error beyond chance."
         yield probe.more_data
 
 

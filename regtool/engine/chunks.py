@@ -1,6 +1,6 @@
 """θ cut into pieces that stay in the processor's cache through all the passes of an update."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from regtool.engine.arrays import Array, zeros

@@ -4,7 +4,7 @@ import numpy as np
 
 from regtool.data.dataset import Dataset, Part
 from regtool.data.inputs import PixelInputs, encode
-from regtool.data.source import Column, Images, Words, spell_number
+from regtool.data.source import Column, ColumnType, Images, Words, spell_number
 from regtool.engine.arrays import Array
 from regtool.engine.augmentation import augment
 from regtool.engine.evaluation import Evaluator
@@ -23,7 +23,7 @@ _LARGEST_SIDE = 96
 def gather_exhibits(dataset: Dataset, plan: Plan, theta: Array, dev_losses: Array) -> Arrays:
     dev, train = dataset.parts["dev"], dataset.parts["train"]
     worst = np.argsort(-dev_losses, kind="stable")[:_WORST]
-    exhibits = {"worst": worst, **_shown(dev, worst, list(dataset.preprocessing.schema.columns))}
+    exhibits = {"worst": worst, **_shown(dev, worst, dataset.preprocessing.schema.columns)}
     if isinstance(train.inputs, PixelInputs) and plan.augmentation:
         X = dense(train, np.repeat(np.linspace(0, len(train.truth) - 1, 3).astype(int), 6))
         originals = X[::6].copy()
@@ -36,22 +36,25 @@ def gather_exhibits(dataset: Dataset, plan: Plan, theta: Array, dev_losses: Arra
     return exhibits
 
 
-def _shown(part: Part, rows: Array, names: list[str]) -> Arrays:
+def _shown(part: Part, rows: Array, types: dict[str, ColumnType]) -> Arrays:
     source, at = part.source, part.inputs.rows[rows]
     found = {"worst_ids": np.array(source.ids[at].spelled())} if source.ids else {}
     if isinstance(part.inputs, PixelInputs):
         return found | {"worst_pictures": _thumbnails(part.inputs.as_pictures(dense(part, rows)))}
     assert not isinstance(source.inputs, Images)
-    names = [name for name in names if name in source.inputs][:_COLUMNS_SHOWN]
+    names = list(types)[:_COLUMNS_SHOWN]
     return found | {
         "worst_columns": np.array(names),
-        "worst_cells": np.array([_spelled(source.inputs[name][at]) for name in names]).T,
+        "worst_cells": np.array([_spelled(source.inputs[name][at], types[name].kind) for name in names]).T,
     }
 
 
-def _spelled(column: Column) -> list[str]:
+def _spelled(column: Column, kind: str) -> list[str]:
     if isinstance(column, Words):
         return [text[:40] for text in column.spelled()]
+    if kind != "number":
+        stamps = np.datetime_as_string(column.astype("datetime64[s]"), "m").tolist()
+        return [stamp[11:] if kind == "time" else stamp.removesuffix("T00:00").replace("NaT", "") for stamp in stamps]
     return ["" if value != value else spell_number(float(f"{value:.6g}")) for value in column.tolist()]
 
 

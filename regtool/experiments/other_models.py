@@ -72,7 +72,7 @@ def from_predictions(path: Path, changes: Changes) -> tuple[Evidence, dict[str, 
         measure, guess = Measure("balanced_error" if balanced else "error"), float(counts.argmax())
     elif isinstance(truth, Words) or isinstance(predicted, Words) or not truth[rows["train"]].var():
         raise InputError(
-            f"{path}: regression needs numbers for target and prediction, and a target that varies.\nCheck both columns."
+            f"{path}: regression needs numbers, and a target that varies.\nCheck the columns target and prediction."
         )
     else:
         measure, guess = (Measure("rmse", float(truth[rows["train"]].var())), float(truth[rows["train"]].mean()))

@@ -7,11 +7,14 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from regtool.config import Config, changed, parse_config, resolve_key, value_at
 from regtool.config.changes import Changes
 from regtool.config.recipe import recipe
 from regtool.config.yaml_text import inline
 from regtool.data.dataset import Dataset
+from regtool.data.source import Images, Source, spell_number
 from regtool.diagnosis.checks import SMALL_DEV
 from regtool.errors import InputError, suggestion
 from regtool.experiments.workbench import Workbench
@@ -42,6 +45,8 @@ def starter_config(
         found.append(
             f"Beware: {' and '.join(columns)} all but give the target. If that is a leak, add them to data.drop."
         )
+    if mark := _likely_gap_mark(reading.main):
+        found.append(f"Beware: {mark} recurs far below the other values. If it marks a gap, add missing: [{mark}].")
     settings: dict[str, Any] = {"data.path": None}
     if reading.found_keys:
         settings |= {f"data.{setting}": key for setting, key in reading.found_keys.items()}
@@ -57,7 +62,7 @@ def starter_config(
         settings["data.drop"] = [*value_at(config, "data.drop"), *ids]
     if len(dataset.parts["dev"].truth) < SMALL_DEV and not dataset.dev_may_differ and dataset.pooled_rows >= 25:
         settings["data.folds"] = 5
-    width = len(table.numbers) if table else 0
+    width = len(table.numbers) if table else dataset.preprocessing.features.width
     strong = recipe(len(dataset.parts["train"].truth), width, table is None, len(dataset.classes))
     settings |= {key: value for key, value in strong.items() if (key in _PLAIN or not plain) and value}
     if dataset.imbalanced:
@@ -77,6 +82,17 @@ def example_config(name: str) -> str:
     if name not in examples:
         raise InputError(f"There is no example named {name}.\n{suggestion(name, sorted(examples))}")
     return examples[name].read_text(encoding="utf-8")
+
+
+def _likely_gap_mark(source: Source) -> str | None:
+    """A round negative number, such as -200 or -999, that stands apart in a column."""
+    columns = [] if isinstance(source.inputs, Images) else [source.target, *source.inputs.values()]
+    for column in columns[:200]:
+        if isinstance(column, np.ndarray):
+            values, counts = np.unique(column[:5000][~np.isnan(column[:5000])], return_counts=True)
+            if len(values) > 10 and counts[0] > 2 and values[0] % 1 == 0 and values[0] <= -9 < values[1]:
+                return spell_number(values[0])
+    return None
 
 
 def _rows(dataset: Dataset) -> str:

@@ -87,7 +87,8 @@ def _next_step(search: Search, current: Trial, deadline: float) -> tuple[Step | 
             continue
         remedy, trial = max(measured, key=lambda pair: pair[0].gain.value if pair[0].gain else 0)
         assert remedy.gain
-        why = f"the verdict was {diagnosis.label}, and of {len(measured)} changes it gained most: {gain_text(remedy.gain)}"
+        why = f"the verdict was '{diagnosis.label}', and of {len(measured)} changes this gained most"
+        why += f": {gain_text(remedy.gain)}"
         if remedy.helps:
             return Step(trial, remedy, why), trials
     # A gain too small to prove is still the best bet, if it outlasts the correction for having been chosen.

@@ -90,7 +90,8 @@ class Workbench:
         net, classes = plan.architecture, dataset.classes
         rows = ", ".join(f"{len(part.truth):,} {name.replace('_', '-')}" for name, part in dataset.parts.items())
         yield f"Rows: {rows}" + (f"; {config.data.folds} folds" if config.data.folds else "")
-        yield f"Task: {f'classification, {len(classes):,} classes: {listing(classes, 10)}' if classes else 'regression'}"
+        task = f"classification, {len(classes):,} classes: {listing(classes, 10)}" if classes else "regression"
+        yield f"Task: {task}"
         layers = "-".join(map(str, net.sizes if len(net.sizes) < 12 else (*net.sizes[:4], "…", *net.sizes[-3:])))
         ensemble = f", an ensemble of {net.ensemble}" if net.ensemble > 1 else ""
         yield f"Layers: {layers}, {net.activation}, {counted(net.parameters, 'parameter')}{ensemble}"

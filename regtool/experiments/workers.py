@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from regtool import feedback, limits
 from regtool.data.loading import Loaded
 from regtool.engine.state import SCORES, State
-from regtool.experiments.job import Job, run_job
+from regtool.experiments.job import Job, blas_threads, run_job
 from regtool.experiments.workbench import Workbench
 from regtool.runs.run import Outcome
 
@@ -47,6 +47,7 @@ class Cores:
 
 
 def numbered_job(index: int, job: Job, loaded: Loaded) -> tuple[int, list[Outcome] | None]:
+    blas_threads(1)  # for good: on a worker with several threads, one job's end must not lift another's limit
     return index, run_job(job, loaded)
 
 

@@ -133,7 +133,8 @@ def of_runs(runs: Sequence[RunFolder]) -> Summary:
         if against and gain:
             changes = {key: value for key, value in own.items() if value != settings[trials.index(against)][key]}
             notes.append(
-                f"{rows[-1][0]} is {against.run.path.name} with {describe(changes) or 'no change'}: gain {gain_text(gain)}."
+                f"{rows[-1][0]} is {against.run.path.name} with {describe(changes) or 'no change'}: "
+                f"gain {gain_text(gain)}."
             )
         elif keys:
             notes.append(
@@ -150,8 +151,8 @@ def of_inspection(found: Inspection) -> Summary:
     sizes = [f"{size:.2g}" for size in found.activation_sizes] + ["output"]
     rows = [[str(layer + 1), sizes[layer], f"{norm:.2g}"] for layer, norm in enumerate(found.gradient_norms)]
     notes = [
-        f"Gradient check in float64: relative difference {found.gradient_difference:.1e} (good below {GRADIENT_TOLERANCE:g}).",
-        f"Cost with keep_prob 1: from {found.costs[0]:.4g} to {found.costs[-1]:.4g} in {counted(len(found.costs) - 1, 'step')}.",
+        f"Gradient check: relative difference {found.gradient_difference:.1e} (good below {GRADIENT_TOLERANCE:g}).",
+        f"Cost with keep_prob 1: from {found.costs[0]:.4g} to {found.costs[-1]:.4g} in {len(found.costs) - 1} steps.",
         *(f"{problem.code}: {problem.message} {problem.fix}" for problem in found.problems),
     ]
     data = {"ok": not found.problems, **asdict(found)}

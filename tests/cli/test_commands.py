@@ -21,7 +21,9 @@ def test_help_imports_nothing_heavy():
 
 def test_piped_output_is_one_json_object_and_no_progress_bar_in_any_locale():
     config = write_config({**MOONS, "name": "größe"})
-    output, errors = process("train", config, "--json", "--no-html", env=os.environ | {"LC_ALL": "C", "PYTHONIOENCODING": "ascii"}).communicate()
+    output, errors = process(
+        "train", config, "--json", "--no-html", env=os.environ | {"LC_ALL": "C", "PYTHONIOENCODING": "ascii"}
+    ).communicate()
     found = json.loads(output)
     assert found == json.loads(Path(found["run"], "report.json").read_text())
     assert {"format", "status", "task", "metric", "bias", "mismatch", "dev_overfit", "checks", "remedies"} <= set(found)

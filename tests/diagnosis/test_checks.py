@@ -18,7 +18,9 @@ DEEP = {"hidden": [32] * 50, "epochs": 3, "learning_rate": 1e-3}
 
 def signal_table(name="t.csv", rows=600, seed=0, **columns):
     a = noise(rows, seed)
-    return write_table(name, **{"a": a, "b": noise(rows, seed + 1), "y": (a + noise(rows, seed + 2) > 0) * 1, **columns})
+    return write_table(
+        name, **{"a": a, "b": noise(rows, seed + 1), "y": (a + noise(rows, seed + 2) > 0) * 1, **columns}
+    )
 
 
 def repeated(name="t.csv"):
@@ -59,7 +61,13 @@ def test_each_check_fires(code):
 
 @pytest.mark.parametrize(
     "changes",
-    [{}, {"normalize": "none"}, {"activation": "tanh"}, {"lambda": 1, "keep_prob": 0.9}, {"kind": "curve", "features": 1}],
+    [
+        {},
+        {"normalize": "none"},
+        {"activation": "tanh"},
+        {"lambda": 1, "keep_prob": 0.9},
+        {"kind": "curve", "features": 1},
+    ],
 )
 def test_every_check_is_quiet_on_a_healthy_run(changes):
     assert codes(train(HEALTHY, **changes).report) == set()
@@ -101,7 +109,9 @@ RUNS = {
     "variance": lambda: train(HEALTHY, **OVERFIT | {"epochs": 30}, name="it's [a] $run"),
     "images": lambda: train(kind="glyphs", epochs=20, hidden=[32], batch_size=32),
     "unknown bias": lambda: train(rows=3000, hidden=[1], epochs=8),
-    "mismatch": lambda: train_on(signal_table(rows=6000), dev_path=signal_table("d.csv", 2000, 7, a=noise(2000, 7) + 2)),
+    "mismatch": lambda: train_on(
+        signal_table(rows=6000), dev_path=signal_table("d.csv", 2000, 7, a=noise(2000, 7) + 2)
+    ),
 }
 
 
@@ -120,7 +130,12 @@ def test_bias_comes_before_variance_and_nothing_already_so_is_advised():
     both = regtool.train(EXAMPLES / "high-bias-and-variance.yaml", html=False).report
     assert "network.hidden" in both.remedies[0].set
     assert not any("regularization" in key for remedy in both.remedies for key in remedy.set)
-    titles = [remedy.title for remedy in train(HEALTHY, **OVERFIT, keep_prob=0.5, patience=99, human_error=0.01, tolerance=0.001).report.remedies]
+    titles = [
+        remedy.title
+        for remedy in train(
+            HEALTHY, **OVERFIT, keep_prob=0.5, patience=99, human_error=0.01, tolerance=0.001
+        ).report.remedies
+    ]
     assert not any("ropout" in title or "Early" in title for title in titles)
 
 

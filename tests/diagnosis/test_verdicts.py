@@ -62,7 +62,9 @@ def test_without_a_human_error_bias_is_never_assumed():
     assert judge("1%", "9%").bias.level == "low"
 
 
-@pytest.mark.parametrize(("rival", "dev", "level"), [(0.08, "16%", "high"), (0.145, "16%", "unknown"), (0.08, "8%", "unknown")])
+@pytest.mark.parametrize(
+    ("rival", "dev", "level"), [(0.08, "16%", "high"), (0.145, "16%", "unknown"), (0.08, "8%", "unknown")]
+)
 def test_only_a_model_that_firmly_does_better_shows_bias(rival, dev, level):
     evidence = judge("15%", dev, rows=2000).evidence
     beaten = replace(evidence, data=replace(evidence.data, baselines={"linear": wilson(rival, 2000)}))
@@ -101,7 +103,9 @@ SPLITS = ["train"] * 1000 + ["Validation"] * 1000
 def test_a_file_of_predictions_gives_the_verdict_of_its_rates():
     wrong = np.isin(np.arange(2000), [*range(10), *range(1000, 1110)])
     truth = np.arange(2000) % 2
-    path = write_table("p.csv", Split=SPLITS, target=np.array(["a", "b"])[truth], prediction=np.array(["a", "b"])[truth ^ wrong])
+    path = write_table(
+        "p.csv", Split=SPLITS, target=np.array(["a", "b"])[truth], prediction=np.array(["a", "b"])[truth ^ wrong]
+    )
     report, bare = regtool.diagnose(path, human_error=0, out="out"), judge("1%", "11%", 0, rows=1000)
     assert (report.verdicts, report.errors) == (bare.verdicts, bare.errors)
     assert {own.name for own in (path.parent / "out/p-001").iterdir()} == {"report.md", "report.html", "report.json"}

@@ -6,7 +6,19 @@ import pytest
 
 import regtool
 from regtool.experiments.grids import parse_values
-from tests.helpers import EXAMPLES, MOONS, assert_same_run, cli, cli_json, noise, refusal, train, train_on, write_config, write_table
+from tests.helpers import (
+    EXAMPLES,
+    MOONS,
+    assert_same_run,
+    cli,
+    cli_json,
+    noise,
+    refusal,
+    train,
+    train_on,
+    write_config,
+    write_table,
+)
 
 OVERFIT = {
     "name": "overfit",
@@ -34,7 +46,20 @@ def test_sweep_lambda_picks_its_grid_and_writes_a_winner_that_trains_to_the_same
 
 
 def test_the_grid_grows_when_the_best_lies_on_its_edge():
-    found = sweep("learning_rate", set={"optimizer": "sgd", "epochs": 1, "batch_size": "full", "hidden": [], "init": "small", "kind": "curve", "normalize": "none", "features": 1, "clip_norm": 0.01})
+    found = sweep(
+        "learning_rate",
+        set={
+            "optimizer": "sgd",
+            "epochs": 1,
+            "batch_size": "full",
+            "hidden": [],
+            "init": "small",
+            "kind": "curve",
+            "normalize": "none",
+            "features": 1,
+            "clip_norm": 0.01,
+        },
+    )
     assert max(trial["value"] for trial in found["trials"]) > found["best"]["value"] > 1
 
 
@@ -87,7 +112,9 @@ def test_a_bad_sweep_leaves_no_folder():
 def test_seeds_and_folds_give_a_spread_and_noise_is_marked_as_a_tie():
     found = sweep("lambda", values=[0, 1e-4, 1e4], seeds=3, set={"rows": 2000})
     errors = [regtool.load_run(run).report.errors["dev"].value for run in found["trials"][0]["runs"]]
-    assert (found["trials"][0]["dev"], found["trials"][0]["spread"]) == pytest.approx((np.mean(errors), np.std(errors, ddof=1)))
+    assert (found["trials"][0]["dev"], found["trials"][0]["spread"]) == pytest.approx(
+        (np.mean(errors), np.std(errors, ddof=1))
+    )
     assert [trial["ties"] for trial in found["trials"]] == [True, True, False]
     assert sweep("lambda", values=[0], set={"folds": 4})["trials"][0]["spread"] > 0
 
@@ -154,7 +181,12 @@ def test_compare_shows_what_differs_and_pairs_only_the_same_rows():
     train(), train(**{"lambda": 1e4}), train(split_seed=1), train(optimizer="sgd", learning_rate=1e9)
     found = cli_json("compare")
     first, penalized, resplit, diverged = found["runs"]
-    assert set(found["differing"]) == {"regularization.lambda", "data.split_seed", "training.optimizer", "training.learning_rate"}
+    assert set(found["differing"]) == {
+        "regularization.lambda",
+        "data.split_seed",
+        "training.optimizer",
+        "training.learning_rate",
+    }
     assert penalized["gain"]["value"] == pytest.approx(first["dev"] - penalized["dev"])
     assert (resplit["gain"], diverged["status"]) == (None, "diverged")
     assert "lambda=10000" in cli("compare", first["run"], penalized["run"]).stdout

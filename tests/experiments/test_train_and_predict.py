@@ -106,8 +106,13 @@ def test_columns_are_taken_by_name_with_their_saved_types():
     assert predicted(run, write_table("new.csv", c=codes, B=B, extra=["?"] * 200, a=A)) == expected
     (alone,) = predicted(run, write("one.csv", f"c;a;b\n01;{A[0]};{B[0]}\n".replace(".", ",")))
     assert float(alone["p_1"]) == pytest.approx(float(expected[0]["p_1"]), abs=1e-6)
-    assert "lacks columns that the model needs: b" in cli("predict", run.path, write_table("n.csv", a=A, c=codes), code=2).stderr
-    assert "line 3" in cli("predict", run.path, write("n.csv", "a,b,c\n1,2,x\n1,oops,x"), "-o", "out.csv", code=2).stderr
+    assert (
+        "lacks columns that the model needs: b"
+        in cli("predict", run.path, write_table("n.csv", a=A, c=codes), code=2).stderr
+    )
+    assert (
+        "line 3" in cli("predict", run.path, write("n.csv", "a,b,c\n1,2,x\n1,oops,x"), "-o", "out.csv", code=2).stderr
+    )
     assert read_csv("out.csv") == [alone]
 
 
@@ -121,10 +126,15 @@ def test_a_file_without_a_header_with_or_without_its_target():
 def test_predict_repeats_the_reported_errors(classes, bins, ensemble, seed):
     y = (HIGH + (A > 1)) % classes if classes else A * 50 + 1000
     gappy = np.where(np.arange(200) % 7, B.astype(str), "")
-    paths = [write_table(name, a=A[at], b=gappy[at], y=y[at]) for name, at in (("t.csv", slice(120)), ("d.csv", slice(120, None)))]
+    paths = [
+        write_table(name, a=A[at], b=gappy[at], y=y[at])
+        for name, at in (("t.csv", slice(120)), ("d.csv", slice(120, None)))
+    ]
     run = train_on(paths[0], dev_path=paths[1], bins=bins, ensemble=ensemble, seed=seed, keep_prob=0.7, patience=1)
     for split, path in zip(("train", "dev"), paths, strict=True):
-        assert cli_json("predict", run.path, path, "-o", "out.csv")["error"] == pytest.approx(run.report["errors"][split])
+        assert cli_json("predict", run.path, path, "-o", "out.csv")["error"] == pytest.approx(
+            run.report["errors"][split]
+        )
 
 
 def test_order_and_ids_are_kept_across_chunks(monkeypatch):
@@ -143,7 +153,12 @@ def test_text_never_acts_as_a_formula():
     ids = [f"{start}{n}x" for n, start in enumerate(["=", "+", "-", "@", "a;=", " ="] * 40)][:200]
     path = write_table("t.csv", **{"=id": ids}, a=A, y=np.array(["=cmd()", "-1"])[HIGH])
     predicted(train_on(path, epochs=20), path)
-    cells = {part.strip() for row in csv.reader(Path("out.csv").read_text().splitlines()) for cell in row for part in cell.split(";")}
+    cells = {
+        part.strip()
+        for row in csv.reader(Path("out.csv").read_text().splitlines())
+        for cell in row
+        for part in cell.split(";")
+    }
     assert {cell for cell in cells if cell.startswith(tuple("=+-@"))} == {"-1"}
 
 

@@ -40,7 +40,9 @@ def test_the_page_is_offline_quiet_and_fits_a_phone(kind):
     make, parts = PAGES[kind]
     path, events = (make() / "report.html").absolute(), []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("chromium-browser"))
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium") or shutil.which("chromium-browser")
+        )
         page = browser.new_page(viewport={"width": 390, "height": 800}, offline=True)
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda happened: events.append(str(happened)))
@@ -66,7 +68,9 @@ def test_users_text_stays_text_in_markdown_figures_and_the_terminal():
 
 @pytest.mark.parametrize("changes", [["kind=curve"], ["human_error=1%", "folds=3"], ["order_by=1", "rows=3000"]])
 def test_the_terminal_keeps_to_80_columns_but_for_commands(changes):
-    shown = cli("train", write_config(), "--no-html", *(word for change in changes for word in ("--set", change))).output
+    shown = cli(
+        "train", write_config(), "--no-html", *(word for change in changes for word in ("--set", change))
+    ).output
     assert max(len(line) for line in shown.splitlines() if not line.strip().startswith("regtool")) <= 80
     assert re.search(r"│.*●", shown)
 
@@ -74,7 +78,10 @@ def test_the_terminal_keeps_to_80_columns_but_for_commands(changes):
 def test_checks_that_undermine_the_verdict_come_before_it():
     run = hostile_run()
     headline = regtool.load_run(run).report.headline[:30]
-    for text in (cli("diagnose", run).stdout, *((run / name).read_text("utf-8") for name in ("report.md", "report.html"))):
+    for text in (
+        cli("diagnose", run).stdout,
+        *((run / name).read_text("utf-8") for name in ("report.md", "report.html")),
+    ):
         assert text.index("target_leak") < text.index(headline) < text.index("small_dev")
 
 

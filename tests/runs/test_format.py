@@ -38,7 +38,9 @@ def test_a_moved_run_needs_no_data_and_is_judged_again_without_being_rewritten()
     assert regtool.load_run(moved).predict({"a": [3.0]}).tolist() == ["True"]
 
 
-@pytest.mark.parametrize("name", ["run.json", "outcome.json", "config.yaml", "history.csv", "results.npz", "exhibits.npz", "model.npz"])
+@pytest.mark.parametrize(
+    "name", ["run.json", "outcome.json", "config.yaml", "history.csv", "results.npz", "exhibits.npz", "model.npz"]
+)
 @pytest.mark.parametrize("content", [b"", b"{}", None])
 def test_a_damaged_file_is_named(name, content):
     run = train()

@@ -13,7 +13,20 @@ import pytest
 import regtool
 from regtool.engine import training
 from regtool.runs.folders import locked, new_folder
-from tests.helpers import MOONS, assert_same_run, cli, cli_json, noise, process, refusal, train, train_on, write, write_config, write_table
+from tests.helpers import (
+    MOONS,
+    assert_same_run,
+    cli,
+    cli_json,
+    noise,
+    process,
+    refusal,
+    train,
+    train_on,
+    write,
+    write_config,
+    write_table,
+)
 
 EVERYTHING = {
     "name": "all",
