@@ -7,7 +7,7 @@ data:
 network:
   hidden: [64, 64]
 regularization:
-  lambda: 100
+  lambda: 50
 training:
   epochs: 60
   batch_size: 64

@@ -41,7 +41,7 @@ def against_variance(config: Config, data: DataFacts) -> list[Remedy]:
     if not penalties.early_stopping:
         title = "Early stopping; but it ties fitting to regularizing, so neither can be tuned alone"
         remedies.append(
-            Remedy(title, {"regularization.early_stopping": {"patience": max(10, config.training.epochs // 5)}})
+            Remedy(title, {"regularization.early_stopping.patience": max(10, config.training.epochs // 5)})
         )
     return remedies
 

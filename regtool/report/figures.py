@@ -151,7 +151,7 @@ def _norms(canvas: Canvas, evidence: Evidence) -> None:
             axes.plot(layers, norms, dashes, marker="o", markersize=3, color=colour, label=label)
         axes.set_ylim(np.floor(axes.get_ylim()[0]), np.ceil(axes.get_ylim()[1]))
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda exponent, _: f"{10.0**exponent:.0g}"))
+        axes.yaxis.set_major_formatter(FuncFormatter(lambda exponent, _: f"{10.0**exponent:g}"))
         _whole_numbers(axes)
 
 
