@@ -58,10 +58,10 @@ def writing(path: Path) -> Iterator[None]:
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that appears whole or not at all."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.part")
     with writing(path):
         try:
-            with draft.open("wb") as stream:
+            with draft.open("xb") as stream:
                 yield stream
             draft.replace(path)
         finally:

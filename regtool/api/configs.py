@@ -11,6 +11,7 @@ import numpy as np
 from regtool import feedback
 from regtool.config import Config, load_config, parse_config
 from regtool.config.changes import Changes
+from regtool.defaults import RUNS
 from regtool.errors import InputError
 from regtool.files import make_folder, write_npz
 from regtool.runs.run import CONFIG, RunFolder, runs_in
@@ -18,8 +19,6 @@ from regtool.shell import short_path
 
 Location = str | os.PathLike[str]
 Settings = Location | Mapping[str, Any] | None
-
-RUNS = "runs"
 
 
 def find_config(given: Settings, changes: Changes | None, out: Location = RUNS, X: Any = None, y: Any = None) -> Config:
@@ -37,7 +36,7 @@ def _default_config(out: Path) -> Path:
     if Path(CONFIG).is_file():
         feedback.say(f"Using {CONFIG}.")
         return Path(CONFIG)
-    if runs := runs_in(out) or runs_in(Path(RUNS)):
+    if runs := runs_in(out) or runs_in(RUNS):
         feedback.say(f"Using the newest run, {short_path(runs[-1].path)}.")
         return runs[-1].path
     raise InputError(

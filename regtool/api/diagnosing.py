@@ -4,9 +4,10 @@ from functools import partial
 from pathlib import Path
 
 from regtool import feedback
-from regtool.api.configs import RUNS, Location
+from regtool.api.configs import Location
 from regtool.api.results import Report
 from regtool.config.changes import Changes
+from regtool.defaults import RUNS
 from regtool.diagnosis import diagnose as judge
 from regtool.diagnosis.evidence import Evidence
 from regtool.errors import CannotWrite, InputError

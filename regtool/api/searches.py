@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from regtool.api.configs import RUNS, Location, Settings, find_config
+from regtool.api.configs import Location, Settings, find_config
 from regtool.config.changes import Changes
+from regtool.defaults import BUDGET_SECONDS, RUNS
 from regtool.errors import InputError
 from regtool.experiments import ablate as ablation
 from regtool.experiments import check as inspection
@@ -17,8 +18,6 @@ from regtool.report import summaries
 from regtool.report.publish import publish_diagnosis, publish_summary
 from regtool.report.summary import Summary
 from regtool.runs.run import RunFolder, runs_in
-
-BUDGET = 120.0
 
 # Kept back from a budget, for scoring the winner and writing the reports.
 _SECONDS_TO_REPORT, _SECONDS_FOR_PAGES = 0.4, 1.2
@@ -50,7 +49,7 @@ def sweep(
 def tune(
     config: Settings = None,
     *,
-    budget: float = BUDGET,
+    budget: float = BUDGET_SECONDS,
     set: Changes | None = None,
     out: Location = RUNS,
     jobs: int | None = None,

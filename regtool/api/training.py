@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from regtool.api.configs import RUNS, Location, Settings, find_config
+from regtool.api.configs import Location, Settings, find_config
 from regtool.api.results import Run
 from regtool.config.changes import Changes
+from regtool.defaults import RUNS
 from regtool.errors import Interrupted
 from regtool.experiments import train as training
 from regtool.report.publish import publish_diagnosis

@@ -10,13 +10,13 @@ import regtool
 from regtool import feedback
 from regtool.cli.exits import Exit, handled
 from regtool.cli.options import Cluster, ConfigOrRun, Jobs, Json, NoHtml, Out, Rate, Rows, Seeds, Set
+from regtool.defaults import BUDGET_SECONDS, RUNS
 from regtool.errors import InputError, suggestion
 from regtool.shell import command
 
 if TYPE_CHECKING:
     from regtool import Report, Summary
 
-_RUNS = Path("runs")
 
 app = Typer(
     no_args_is_help=True,
@@ -67,7 +67,7 @@ def train(
     config: ConfigOrRun = None,
     resume: Annotated[Path | None, Option(metavar="RUN", help="Continue an interrupted run.")] = None,
     assignments: Set = None,
-    out: Out = _RUNS,
+    out: Out = RUNS,
     no_html: NoHtml = False,
     json: Json = False,
 ) -> None:
@@ -142,7 +142,7 @@ def sweep(
     values: Annotated[str | None, Option(metavar="A,B,C", help="By default, the setting's usual ones.")] = None,
     seeds: Seeds = 1,
     assignments: Set = None,
-    out: Out = _RUNS,
+    out: Out = RUNS,
     jobs: Jobs = None,
     cluster: Cluster = None,
     no_html: NoHtml = False,
@@ -159,9 +159,9 @@ def sweep(
 @handled()
 def tune(
     config: ConfigOrRun = None,
-    budget: Annotated[float, Option(metavar="SECONDS", help="The time that it may take.")] = 120,
+    budget: Annotated[float, Option(metavar="SECONDS", help="The time that it may take.")] = BUDGET_SECONDS,
     assignments: Set = None,
-    out: Out = _RUNS,
+    out: Out = RUNS,
     jobs: Jobs = None,
     cluster: Cluster = None,
     no_html: NoHtml = False,
@@ -177,7 +177,7 @@ def ablate(
     config: ConfigOrRun = None,
     seeds: Seeds = 1,
     assignments: Set = None,
-    out: Out = _RUNS,
+    out: Out = RUNS,
     jobs: Jobs = None,
     cluster: Cluster = None,
     no_html: NoHtml = False,

@@ -20,6 +20,7 @@ class Cells(Protocol):
     description: str  # the guesses that were made, each with the key that overrides it
     columns: list[str]
     has_header: bool
+    measured: Collection[str]  # columns that start with many different fractions, and so are no labels
     customary_decimal: Mark | None  # where the format all but implies one
     proven_decimal: Mark | None  # of the columns that come as numbers, where their spelling showed it
 

@@ -20,6 +20,7 @@ class Columnar:
     has_header = True
     customary_decimal: Mark | None = "."
     proven_decimal: Mark | None = None
+    measured: Collection[str] = ()
 
     def __init__(self, origin: Any) -> None:
         """From a Parquet file's path, or from anything Arrow takes: a DataFrame, a dict of columns."""

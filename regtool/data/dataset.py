@@ -25,6 +25,10 @@ class Part:
     truth: Array  # class numbers, or values in the target's units
     groups: Array | None
 
+    def sample(self, most: int) -> Array:
+        """Rows spread evenly over the part."""
+        return np.linspace(0, len(self.truth) - 1, min(most, len(self.truth))).astype(int)
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -46,6 +50,9 @@ class Dataset:
     @property
     def imbalanced(self) -> bool:
         return is_imbalanced(self.class_counts)
+
+    def describe_rows(self) -> str:
+        return ", ".join(f"{len(part.truth):,} {name.replace('_', '-')}" for name, part in self.parts.items())
 
     def notices(self) -> Iterator[str]:
         if table := self.preprocessing.table:

@@ -59,6 +59,11 @@ class DelimitedText:
         self._quotes_checked = False
         self.proven_decimal: Mark | None = None
         self._mark, self._numbers = self._plain_numbers()
+        self.measured: Collection[str] = {
+            self._names[i]
+            for i in self._numbers
+            if len({row.cells[i] for row in layout.sample if self._mark in "".join(row.cells[i : i + 1])}) > 50
+        }
         self.description = (
             f"{_ENCODING_NAMES[self._encoding]}, {_SEPARATOR_NAMES.get(self._separator, self._separator)} "
             f"(data.separator), {layout.describe()} (data.header)"

@@ -1,6 +1,5 @@
 """Finds each column's kind and reads its cells. Where they are ambiguous, it names the cell and the key."""
 
-import re
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
@@ -21,7 +20,7 @@ from regtool.errors import InputError
 
 _JUDGED = 2_000  # distinct cells
 _LARGEST = 1e100  # its square must be finite
-_WORDS = ("YES", "NO", "TRUE", "FALSE", "MALE", "HIGH", "LOW")
+_WORDS = ("yes", "no", "true", "false", "male", "high", "low")
 _ORDERS: tuple[DateOrder, DateOrder] = ("dmy", "mdy")
 
 
@@ -92,15 +91,15 @@ class RawColumn:
     def words(self, gap_spellings: Collection[str]) -> Words:
         if self._parsed is not None:
             return numbers_as_words(np.asarray(self.read(ColumnType("number"))))
-        is_gap = self._among(gap_spellings)
-        texts = [None if gap else tidy(text) for text, gap in zip(self._texts.to_pylist(), is_gap, strict=True)]
+        present = ~self._among(gap_spellings)
         # NA is R's gap, unless it stands among codes like itself: countries, say.
-        if "NA" in texts and not any(
-            re.fullmatch("(?!NA$)[A-Z]{2,5}", text or "") and text not in _WORDS for text in texts
-        ):
-            texts = [None if text == "NA" else text for text in texts]
-        distinct = Words.of(texts)
-        return Words(distinct.codes[self._codes], distinct.levels)
+        if not (self._matching("^[A-Z]{2,5}$") & ~self._among(("na", *_WORDS))).any():
+            present &= ~self._matching("^NA$")
+        levels, codes = self._texts.filter(pa.array(present)).to_pylist(), np.where(present, present.cumsum() - 1, -1)
+        if self._matching("[^ -~]|  ").any():  # else a million ids are spared the tidying
+            tidied = Words.of([tidy(level) for level in levels])
+            levels, codes = tidied.levels, np.append(tidied.codes, -1)[codes]
+        return Words(codes.astype(np.int32)[self._codes], levels)
 
     def verbatim(self) -> Words:
         return self.words(()) if self._parsed is not None else Words(self._codes, self._texts.to_pylist())
@@ -156,6 +155,9 @@ class RawColumn:
     def _first(self, distinct: Array) -> tuple[str, str]:
         row = int(np.argmax(distinct[self._codes]))
         return self._locate(row), self._texts[self._codes[row]].as_py()
+
+    def _matching(self, pattern: str) -> Array:
+        return to_mask(pc.match_substring_regex(self._texts, pattern))
 
     def _among(self, spellings: Iterable[str]) -> Array:
         known = pa.array([*spellings, *(mark.lower() for mark in self._settings.missing)], pa.string())

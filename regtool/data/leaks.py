@@ -18,7 +18,7 @@ def repeated_rows(dataset: Dataset) -> int:
         return 0
     repeated = int(np.isin(_hashes(dev), _hashes(train)).sum())
     if repeated and isinstance(train.inputs, TableInputs):
-        sample = train.inputs.stored(_sample(train))
+        sample = train.inputs.stored(train.sample(_SAMPLE))
         agree = [np.square(np.unique(column, return_counts=True)[1] / len(sample)).sum() for column in sample.T]
         # Real columns agree more often than independent ones would, hence the margin.
         if 100 * np.prod(agree) * len(train.truth) > repeated / len(dev.truth):
@@ -31,7 +31,9 @@ def best_single_column(dataset: Dataset) -> tuple[str, float] | None:
     train, dev = dataset.parts["train"], dataset.parts["dev"]
     if not isinstance(train.inputs, TableInputs) or len(set(names := train.inputs.features.columns)) < 2:
         return None
-    (known, y), (new, truth) = ((part.inputs.stored(_sample(part)), part.truth[_sample(part)]) for part in (train, dev))
+    (known, y), (new, truth) = (
+        (part.inputs.stored(part.sample(_SAMPLE)), part.truth[part.sample(_SAMPLE)]) for part in (train, dev)
+    )
 
     def error(bins: Array, new_bins: Array) -> float:
         size, classes = max(bins.max(), new_bins.max()) + 1, len(dataset.classes)
@@ -51,10 +53,6 @@ def best_single_column(dataset: Dataset) -> tuple[str, float] | None:
         edges = values if len(values) <= 5 * _BINS and 4 * len(values) < len(y) else ordered[:: max(4, len(y) // _BINS)]
         errors.append(error(np.searchsorted(edges, column), np.searchsorted(edges, new_column)))
     return names[int(np.argmin(errors))], min(errors) / constant
-
-
-def _sample(part: Part) -> Array:
-    return np.linspace(0, len(part.truth) - 1, min(_SAMPLE, len(part.truth))).astype(int)
 
 
 def _hashes(part: Part) -> Array:

@@ -52,7 +52,7 @@ def read_table(path: Path, settings: Data) -> Reading:
     kinds |= {groups: "category"} if groups else {}
     if settings.task == "regression":
         kinds[target] = "number"
-    reader = BlockReader(cells, settings, _whole(cells, {target, *kinds}), first_row=0)
+    reader = BlockReader(cells, settings, _whole(cells, {target, *kinds} - ({target} & {*cells.measured})), first_row=0)
     wanted = dict.fromkeys([*inputs, target, *filter(None, (groups, order))])
     types, table = reader.read({name: kinds.get(name) for name in wanted}, keep=target)
     task, reason = choose_task(table[target], settings.task, target)

@@ -21,6 +21,7 @@ _BYTES_A_CELL = 100
 class Workbook:
     customary_decimal: Mark | None = "."
     proven_decimal: Mark | None = None
+    measured: Collection[str] = ()
 
     def __init__(self, path: Path, settings: Data, expected: Collection[str], schema: Schema | None) -> None:
         self.name = str(path)

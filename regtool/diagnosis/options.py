@@ -40,9 +40,7 @@ def against_variance(config: Config, data: DataFacts) -> list[Remedy]:
         remedies.insert(0, Remedy("Augmentation, which is off now, with longer training", warps | longer(config)))
     if not penalties.early_stopping:
         title = "Early stopping; but it ties fitting to regularizing, so neither can be tuned alone"
-        remedies.append(
-            Remedy(title, {"regularization.early_stopping.patience": max(10, config.training.epochs // 5)})
-        )
+        remedies.append(Remedy(title, {"regularization.early_stopping.patience": max(10, config.training.epochs // 5)}))
     return remedies
 
 
@@ -61,10 +59,7 @@ def long_shots(config: Config, data: DataFacts) -> Iterator[Remedy]:
         yield Remedy("No regularization", switched_off(*brakes))
     if (bigger := _bigger(config)) and (faster := _faster(config)):
         yield Remedy("A bigger network, trained longer and faster", bigger.set | faster.set | longer(config))
-    if not data.imbalanced or config.training.class_weights:
-        weights: dict[str, Any] = {}
-    else:
-        weights = {"training.class_weights": "balanced"}
+    weights = {"training.class_weights": "balanced"} if data.imbalanced else {}
     fresh = switched_off("lambda", "l1", "input_keep_prob", "max_norm") | {"network.init": "auto"} | weights
     yield Remedy("The recipe of regtool init", fresh | recipe(m, data.width, data.images, len(data.classes)))
 

@@ -1,6 +1,5 @@
 """θ cut into pieces that stay in the processor's cache through all the passes of an update."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from regtool.engine.arrays import Array, zeros
@@ -21,7 +20,7 @@ class Chunk:
     scratch_biases: list[Array]  # the parts of `scratch` that lie where the biases do
 
 
-def cut(theta: Array, gradient: Array, moments: Array, sizes: Sequence[int], threads: int) -> list[list[Chunk]]:
+def cut(theta: Array, gradient: Array, moments: Array, sizes: tuple[int, ...], threads: int) -> list[list[Chunk]]:
     """The chunks of each thread that has enough to do. Small nets go several to a chunk, large ones in pieces."""
     K, parameters = theta.shape
     threads = max(1, min(threads, theta.size // _VALUES_AMONG_THREADS))

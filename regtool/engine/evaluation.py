@@ -28,10 +28,9 @@ class Evaluator:
         self._buffers: dict[tuple[int, int], Array] = {}
         self._zeros = np.zeros(max(architecture.sizes[1:]) * _BLOCK_ROWS[1], np.float32)
 
-    def logits(self, theta: Array, inputs: Inputs, rows: Array | None = None) -> Array:
+    def logits(self, theta: Array, inputs: Inputs) -> Array:
         """(models, outputs, rows). An ensemble's logits are the mean of its nets'."""
-        rows = np.arange(len(inputs)) if rows is None else rows
-        return np.concatenate([Z for _, Z in self._blocks(theta, inputs, rows)], axis=2)
+        return np.concatenate([Z for _, Z in self._blocks(theta, inputs, np.arange(len(inputs)))], axis=2)
 
     def score(self, theta: Array, examples: Examples, rows: Array | None = None) -> Scored:
         loss = self._architecture.loss

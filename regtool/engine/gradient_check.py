@@ -7,7 +7,6 @@ import numpy as np
 from regtool.engine.arrays import Array
 from regtool.engine.batches import Batches
 from regtool.engine.network import Batch, Network
-from regtool.engine.optimizers import MOMENTS
 from regtool.engine.parameters import spans, starting_weights, weight_norms
 from regtool.engine.penalties import penalty
 from regtool.engine.settings import Examples, Knobs, Plan
@@ -58,7 +57,7 @@ class Bench:
         plan = replace(self._plan, optimizer="sgd", schedule="constant", clip_norm=None)
         net = replace(self._net, learning_rate=1, weight_decay=0, max_norm=None)
         moved = self._theta.copy()
-        updater = Updater(plan, [net], self._m, moved, self._gradient, np.zeros((MOMENTS["sgd"], *moved.shape)))
+        updater = Updater(plan, [net], self._m, moved, self._gradient, np.zeros((0, *moved.shape)))
         updater.start_epoch(1)
         updater.apply(0)
         return np.asarray(self._theta[0] - moved[0])

@@ -6,6 +6,7 @@ input carries a row of ones, so one product gives Wᵀ·A + b, and another gives
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +18,8 @@ from regtool.engine.settings import Knobs, Plan
 _SMALL = 0.01
 
 
-def spans(sizes: Sequence[int]) -> list[tuple[int, int, int]]:
+@cache
+def spans(sizes: tuple[int, ...]) -> list[tuple[int, int, int]]:
     """Where in θ each layer's weights start, its biases start, and it ends."""
     found, start = [], 0
     for n_in, n_out in pairwise(sizes):
@@ -26,7 +28,7 @@ def spans(sizes: Sequence[int]) -> list[tuple[int, int, int]]:
     return found
 
 
-def layers(theta: Array, sizes: Sequence[int]) -> list[Array]:
+def layers(theta: Array, sizes: tuple[int, ...]) -> list[Array]:
     """Views (K, n_in + 1, n_out) of θ, which is (K, parameters)."""
     return [
         theta[:, start:end].reshape(len(theta), -1, n_out)
@@ -34,13 +36,13 @@ def layers(theta: Array, sizes: Sequence[int]) -> list[Array]:
     ]
 
 
-def weight_sums(values: Array, sizes: Sequence[int]) -> Array:
+def weight_sums(values: Array, sizes: tuple[int, ...]) -> Array:
     """Sums of values shaped like θ over each layer's weights, biases left out: (K, layers)."""
     edges = [edge for start, biases, _ in spans(sizes) for edge in (start, biases)]
     return np.add.reduceat(values, edges, axis=1)[:, ::2]
 
 
-def weight_norms(theta: Array, sizes: Sequence[int]) -> Array:
+def weight_norms(theta: Array, sizes: tuple[int, ...]) -> Array:
     """‖W‖ of each layer, in float64 so that vanishing gradients do not underflow when squared."""
     return np.asarray(np.sqrt(weight_sums(np.square(theta, dtype=np.float64), sizes)))
 

@@ -3,8 +3,6 @@
 J = mean loss + λ/(2m) · Σ‖W‖² + l1/m · Σ|W|, with m the training-set size, whatever the batch.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from regtool.engine.arrays import Array
@@ -13,7 +11,7 @@ from regtool.engine.parameters import weight_sums
 from regtool.engine.settings import Knobs
 
 
-def penalty(theta: Array, sizes: Sequence[int], net: Knobs, m: int) -> float:
+def penalty(theta: Array, sizes: tuple[int, ...], net: Knobs, m: int) -> float:
     """The penalty's part of J, averaged over the nets in θ."""
     total = 0.0
     if net.lambd:

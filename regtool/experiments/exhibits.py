@@ -25,7 +25,7 @@ def gather_exhibits(dataset: Dataset, plan: Plan, theta: Array, dev_losses: Arra
     worst = np.argsort(-dev_losses, kind="stable")[:_WORST]
     exhibits = {"worst": worst, **_shown(dev, worst, dataset.preprocessing.schema.columns)}
     if isinstance(train.inputs, PixelInputs) and plan.augmentation:
-        X = dense(train, np.repeat(np.linspace(0, len(train.truth) - 1, 3).astype(int), 6))
+        X = dense(train, np.repeat(train.sample(3), 6))
         originals = X[::6].copy()
         augment(X, plan.augmentation, np.random.default_rng(0))
         X[::6] = originals
@@ -67,7 +67,7 @@ def _boundary(dataset: Dataset, plan: Plan, theta: Array) -> Arrays:
     train, features = dataset.parts["train"], dataset.preprocessing.features
     assert not isinstance(train.source.inputs, Images)
     names = list(dataset.preprocessing.schema.columns)
-    chosen = np.linspace(0, len(train.truth) - 1, min(_POINTS, len(train.truth))).astype(int)
+    chosen = train.sample(_POINTS)
     points = np.array([train.source.inputs[name][train.inputs.rows[chosen]] for name in names], float)
     if len(names) != 2 or np.isnan(points).all(axis=1).any():
         return {}

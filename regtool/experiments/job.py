@@ -114,8 +114,6 @@ def _outcome(job: Job, dataset: Dataset, plan: Plan, track: Track, seconds: floa
 def _dead_units(model: Model, dataset: Dataset) -> tuple[float, ...]:
     if model.architecture.activation != "relu":
         return ()
-    train = dataset.parts["train"].inputs
-    rows = np.linspace(0, len(train) - 1, min(_ROWS_FOR_DEAD_UNITS, len(train))).astype(int)
-    return tuple(
-        float(1 - A.any(axis=2).mean()) for A in Evaluator(model.architecture).activations(model.theta, train, rows)
-    )
+    train = dataset.parts["train"]
+    layers = Evaluator(model.architecture).activations(model.theta, train.inputs, train.sample(_ROWS_FOR_DEAD_UNITS))
+    return tuple(float(1 - A.any(axis=2).mean()) for A in layers)

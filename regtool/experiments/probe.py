@@ -9,7 +9,7 @@ from regtool.diagnosis.diagnose import diagnose
 from regtool.diagnosis.evidence import Probe, Remedy
 from regtool.diagnosis.intervals import Estimate
 from regtool.diagnosis.remedies import candidates
-from regtool.errors import InputError, counted
+from regtool.errors import InputError
 from regtool.experiments import grids
 from regtool.experiments.sweep import more_data
 from regtool.experiments.trials import Trial, Venue, luck_of_choosing, start_search
@@ -26,7 +26,7 @@ def probe(run: RunFolder, venue: Venue) -> Probe:
     bench.require_unchanged(run)
     base, evidence = bench.resolve(run.config, trial=True), replace(run.evidence(), probe=None)
     remedies = trainable(candidates(evidence, diagnose(evidence).checks), base, bench)
-    feedback.say(f"Training {counted(len(remedies), 'remedy').replace('ys', 'ies')} and the learning curve")
+    feedback.say(f"Training {len(remedies)} remedies and the learning curve")
     with start_search("probe", base, bench, venue) as search:
         curve = [{grids.ROWS: rows} for rows in grids.halvings(search.facts)[-3:-1]]
         trials = search.train([*(remedy.set for remedy in remedies), *curve])

@@ -43,7 +43,7 @@ def starter_config(
     found = [*reading.notices, *dataset.notices(), _rows(dataset)]
     if columns := bench.facts(bench.resolve(config)).telling_columns:
         found.append(
-            f"Beware: {' and '.join(columns)} all but give the target. If that is a leak, add them to data.drop."
+            f"Beware: the target all but follows from {' and '.join(columns)}. If that is a leak, use data.drop."
         )
     if mark := _likely_gap_mark(reading.main):
         found.append(f"Beware: {mark} recurs far below the other values. If it marks a gap, add missing: [{mark}].")
@@ -64,7 +64,9 @@ def starter_config(
         settings["data.folds"] = 5
     width = len(table.numbers) if table else dataset.preprocessing.features.width
     strong = recipe(len(dataset.parts["train"].truth), width, table is None, len(dataset.classes))
-    settings |= {key: value for key, value in strong.items() if (key in _PLAIN or not plain) and value}
+    settings |= {
+        key: value for key, value in strong.items() if (key in _PLAIN or not plain) and value not in (0, 1, "relu")
+    }
     if dataset.imbalanced:
         settings["training.class_weights"] = "balanced"
     settings = given | settings | {key: value for key, value in given.items() if key != "data.drop"}
@@ -96,8 +98,8 @@ def _likely_gap_mark(source: Source) -> str | None:
 
 
 def _rows(dataset: Dataset) -> str:
-    rows = ", ".join(f"{len(part.truth):,} {name.replace('_', '-')}" for name, part in dataset.parts.items())
-    return f"{sum(len(part.truth) for part in dataset.parts.values()):,} rows: {rows}."
+
+    return f"{sum(len(part.truth) for part in dataset.parts.values()):,} rows: {dataset.describe_rows()}."
 
 
 def _comment(sentences: list[str]) -> Iterator[str]:

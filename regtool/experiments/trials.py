@@ -28,7 +28,7 @@ from regtool.runs.search import SearchFolder, fingerprint, open_search
 class Venue:
     """Where trials are saved, and where they run."""
 
-    out: Path = Path("runs")
+    out: Path
     jobs: int | None = None
     cluster: str | None = None
 

@@ -88,8 +88,8 @@ class Workbench:
         dataset, training = self.dataset(config), config.training
         plan = plan_of(config, dataset)
         net, classes = plan.architecture, dataset.classes
-        rows = ", ".join(f"{len(part.truth):,} {name.replace('_', '-')}" for name, part in dataset.parts.items())
-        yield f"Rows: {rows}" + (f"; {config.data.folds} folds" if config.data.folds else "")
+
+        yield f"Rows: {dataset.describe_rows()}" + (f"; {config.data.folds} folds" if config.data.folds else "")
         task = f"classification, {len(classes):,} classes: {listing(classes, 10)}" if classes else "regression"
         yield f"Task: {task}"
         layers = "-".join(map(str, net.sizes if len(net.sizes) < 12 else (*net.sizes[:4], "…", *net.sizes[-3:])))

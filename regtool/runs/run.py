@@ -146,9 +146,7 @@ class RunFolder:
     @cached_property
     def model(self) -> Model:
         if (status := self.training.status) != "completed":
-            raise InputError(
-                f"{self.path} has no model: it {status.replace('int', 'was int')}.\nregtool diagnose says what to do."
-            )
+            raise InputError(f"{self.path} has no model: its status is {status}.\nregtool diagnose says what to do.")
         return read_model(self.path / "model.npz")
 
     @cached_property

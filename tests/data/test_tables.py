@@ -147,6 +147,11 @@ def column(cells, separator=",", **data):
     return columns_of(write("t.csv", saved(table, separator)), **data)["a"][: len(cells)]
 
 
+def test_a_target_of_measurements_keeps_its_values():
+    values = (np.arange(100) / 8).tolist()
+    assert columns_of(write("t.csv", saved({"a": values[::-1], "y": values}, ";", comma)))["y"] == values
+
+
 def test_a_late_decimal_after_many_integers():
     assert column([str(n % 97) for n in range(25_000)] + ["2.6"])[-1] == 2.6
 

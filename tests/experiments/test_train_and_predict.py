@@ -215,6 +215,13 @@ def test_init_plain_examples_and_settled_ambiguities():
     assert "Did you mean dropout" in cli("init", "--example", "dropot", "-o", "x.yaml", code=2).stderr
 
 
+def test_init_points_out_a_likely_mark_for_gaps():
+    assert "missing: [-200]" in " ".join(
+        cli("init", write_table("t.csv", a=np.where(A > 1, -200, A), y=B), "--target", "y").stderr.split()
+    )
+    assert "Beware" not in cli("init", write_table("u.csv", a=A * 50, y=B), "--target", "y", "-o", "u.yaml").stderr
+
+
 def test_check_passes_a_sound_config_and_names_a_bad_rate():
     sound = regtool.check(MOONS, set={"keep_prob": 0.5, "lambda": 1})
     assert sound["ok"] and sound["gradient_difference"] < 1e-7
