@@ -7,8 +7,9 @@ import numpy as np
 
 from regtool.config import Data
 from regtool.config.schema import Task
+from regtool.data.roles import find_roles
 from regtool.data.source import Array, Column, ColumnType, Images, ImageShape, Reading, Schema, Source, Table, Words
-from regtool.data.spelling import find_column, tidy
+from regtool.data.spelling import tidy
 from regtool.data.targets import choose_task, numbers_as_words
 from regtool.errors import InputError, listing
 
@@ -32,16 +33,12 @@ def first_source(name: str, X: Array, y: Array, settings: Data, target: str) -> 
         )
     names = [f"x{number}" for number in range(1, X.shape[1] + 1)]
     table = _table(name, X, names, settings)
-    groups, order = (
-        "" if wanted is None else find_column(wanted, names, f"data.{key}", name)
-        for key, wanted in (("group_by", settings.group_by), ("order_by", settings.order_by))
-    )
-    dropped = {groups, *(find_column(wanted, names, "data.drop", name) for wanted in settings.drop)}
-    kinds = {find_column(wanted, names, "data.types", name): kind for wanted, kind in settings.types.items()}
-    columns = {column: ColumnType(kinds.get(column, "number")) for column in names if column not in dropped}
+    roles = find_roles(names, settings, name)
+    columns = {column: ColumnType(roles.kinds.get(column, "number")) for column in roles.inputs}
     schema = replace(schema, columns=columns, input_order=tuple(names), file_order=(*names, target))
     inputs, rows = _typed(table, schema), np.arange(len(X))
-    source = Source(name, inputs, _target(labels, task, settings), rows, None, table.get(groups), table.get(order))
+    known = _target(labels, task, settings)
+    source = Source(name, inputs, known, rows, None, table.get(roles.groups), table.get(roles.order))
     return Reading(schema, source, notices=(reason,))
 
 

@@ -31,9 +31,8 @@ def best_single_column(dataset: Dataset) -> tuple[str, float] | None:
     train, dev = dataset.parts["train"], dataset.parts["dev"]
     if not isinstance(train.inputs, TableInputs) or len(set(names := train.inputs.features.columns)) < 2:
         return None
-    (known, y), (new, truth) = (
-        (part.inputs.stored(part.sample(_SAMPLE)), part.truth[part.sample(_SAMPLE)]) for part in (train, dev)
-    )
+    known, new = (part.inputs.stored(part.sample(_SAMPLE)) for part in (train, dev))
+    y, truth = (part.truth[part.sample(_SAMPLE)] for part in (train, dev))
 
     def error(bins: Array, new_bins: Array) -> float:
         size, classes = max(bins.max(), new_bins.max()) + 1, len(dataset.classes)

@@ -12,6 +12,7 @@ from regtool.data.arrays import with_image_shape
 from regtool.data.cells import Block, Cells
 from regtool.data.delimited import DelimitedText
 from regtool.data.kinds import RawColumn
+from regtool.data.roles import find_roles
 from regtool.data.source import Column, ColumnType, Reading, Schema, Source, Table, Words, gaps
 from regtool.data.spelling import GAPS, TEXT_GAPS, find_column, is_id_name, match_name
 from regtool.data.targets import choose_task
@@ -40,16 +41,11 @@ def read_table(path: Path, settings: Data) -> Reading:
     require_memory(path.stat().st_size, str(path), "Use a file with fewer rows.")
     named = isinstance(settings.target, str) and not settings.target.isdecimal()
     headerless = str(settings.target).startswith("column ")
-    cells = open_table(path, settings, ([str(settings.target)] if named and not headerless else []))
+    cells = open_table(path, settings, [str(settings.target)] if named and not headerless else [])
     target = _find_target(cells, settings)
-    groups, order = (
-        None if wanted is None else find_column(wanted, cells.columns, f"data.{key}", cells.name)
-        for key, wanted in (("group_by", settings.group_by), ("order_by", settings.order_by))
-    )
-    dropped = {find_column(name, cells.columns, "data.drop", cells.name) for name in settings.drop}
-    kinds = {find_column(name, cells.columns, "data.types", cells.name): k for name, k in settings.types.items()}
-    inputs = [name for name in cells.columns if name not in dropped | {target, groups}]
-    kinds |= {groups: "category"} if groups else {}
+    roles = find_roles(cells.columns, settings, cells.name, target)
+    inputs, groups, order = roles.inputs, roles.groups, roles.order
+    kinds: dict[str, Kind] = roles.kinds | {groups: "category"} if groups else roles.kinds
     if settings.task == "regression":
         kinds[target] = "number"
     reader = BlockReader(cells, settings, _whole(cells, {target, *kinds} - ({target} & {*cells.measured})), first_row=0)
@@ -69,9 +65,7 @@ def read_table(path: Path, settings: Data) -> Reading:
         id_column=_find_id(cells.columns, table, target),
     )
     columns = {name: table[name] for name in inputs}
-    source = Source(
-        cells.name, columns, labels, np.arange(len(labels)), None, table.get(groups or ""), table.get(order or "")
-    )
+    source = Source(cells.name, columns, labels, np.arange(len(labels)), None, table.get(groups), table.get(order))
     notices = (f"{path.name}: {cells.description}.", *_describe_types(types), reason)
     return with_image_shape(Reading(schema, source, notices=notices), settings)
 
