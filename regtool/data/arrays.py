@@ -8,13 +8,24 @@ import numpy as np
 from regtool.config import Data
 from regtool.config.schema import Task
 from regtool.data.roles import find_roles
-from regtool.data.source import Array, Column, ColumnType, Images, ImageShape, Reading, Schema, Source, Table, Words
+from regtool.data.source import (
+    Array,
+    Column,
+    ColumnType,
+    Images,
+    ImageShape,
+    Reading,
+    Schema,
+    Source,
+    Table,
+    Words,
+    transpose_into,
+)
 from regtool.data.spelling import tidy
 from regtool.data.targets import choose_task, numbers_as_words
 from regtool.errors import InputError, listing
 
 _CHANNELS = (1, 3, 4)
-_TURNED_AT_ONCE = 256
 
 
 def first_source(name: str, X: Array, y: Array, settings: Data, target: str) -> Reading:
@@ -121,8 +132,7 @@ def _target(labels: Column, task: Task, settings: Data) -> Column:
 def _table(name: str, X: Array, names: list[str], settings: Data) -> Table:
     _require_finite(name, X, gaps_allowed=True)
     columns = np.empty(X.shape[::-1], np.result_type(X.dtype, np.float32))
-    for start in range(0, len(X), _TURNED_AT_ONCE):  # in one go, the transposition would miss the cache
-        columns[:, start : start + _TURNED_AT_ONCE] = X[start : start + _TURNED_AT_ONCE].T
+    transpose_into(columns, X)
     return {column: _without_marks(values, settings) for column, values in zip(names, columns, strict=True)}
 
 

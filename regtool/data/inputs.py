@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from regtool.data.features import TableFeatures
-from regtool.data.source import Array, Images, Table, Words
+from regtool.data.source import Array, Images, Table, Words, transpose_into
 from regtool.limits import require_memory
 
 _VALUES_AT_ONCE = 500_000
@@ -134,14 +134,14 @@ def encode(features: Features, examples: Table | Images, dtype: str) -> Inputs:
     count, width = len(examples[features.columns[0]]), len(features.columns)
     require_memory(count * width * np.dtype(dtype).itemsize, "Encoding the table", "Drop columns with data.drop.")
     matrix = np.empty((count, width), dtype)
-    at_once = max(4096, _VALUES_AT_ONCE // width)
+    at_once = max(5_000, _VALUES_AT_ONCE // width)
     for start in range(0, count, at_once):  # a column at a time over all rows would miss the cache at each value
         rows = slice(start, start + at_once)
         block = np.empty((len(features.numbers), min(at_once, count - start)), dtype)
         for out, number in zip(block, features.numbers, strict=True):
             with np.errstate(over="ignore"):
                 out[:] = number.scaled(np.asarray(examples[number.column][rows]))
-        matrix[rows, : len(block)] = block.T
+        transpose_into(matrix[rows, : len(block)], block)
     for at, category in enumerate(features.categories, start=len(features.numbers)):
         words = examples[category.column]
         assert isinstance(words, Words)

@@ -1,5 +1,9 @@
 """Signs that dev's error flatters: rows repeated from train, or a column that gives the target away."""
 
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+
 import numpy as np
 
 from regtool.data.dataset import Dataset, Part
@@ -8,7 +12,7 @@ from regtool.data.source import Array
 
 _SAMPLE = 2_000
 _BINS = 40
-_BYTES_AT_ONCE = 4_000_000
+_BYTES_AT_ONCE = 500_000
 
 
 def repeated_rows(dataset: Dataset) -> int:
@@ -16,7 +20,8 @@ def repeated_rows(dataset: Dataset) -> int:
     train, dev = dataset.parts["train"], dataset.parts["dev"]
     if train.inputs.matrix.dtype != dev.inputs.matrix.dtype:
         return 0
-    repeated = int(np.isin(_hashes(dev), _hashes(train)).sum())
+    in_dev = Counter(_hashes(dev))
+    repeated = sum(in_dev[row] for row in in_dev.keys() & _hashes(train))
     if repeated and isinstance(train.inputs, TableInputs):
         sample = train.inputs.stored(train.sample(_SAMPLE))
         agree = [np.square(np.unique(column, return_counts=True)[1] / len(sample)).sum() for column in sample.T]
@@ -31,8 +36,9 @@ def best_single_column(dataset: Dataset) -> tuple[str, float] | None:
     train, dev = dataset.parts["train"], dataset.parts["dev"]
     if not isinstance(train.inputs, TableInputs) or len(set(names := train.inputs.features.columns)) < 2:
         return None
-    known, new = (part.inputs.stored(part.sample(_SAMPLE)) for part in (train, dev))
-    y, truth = (part.truth[part.sample(_SAMPLE)] for part in (train, dev))
+    rows = _SAMPLE if len(names) <= 200 else _SAMPLE // 4
+    known, new = (part.inputs.stored(part.sample(rows)) for part in (train, dev))
+    y, truth = (part.truth[part.sample(rows)] for part in (train, dev))
 
     def error(bins: Array, new_bins: Array) -> float:
         size, classes = max(bins.max(), new_bins.max()) + 1, len(dataset.classes)
@@ -54,8 +60,8 @@ def best_single_column(dataset: Dataset) -> tuple[str, float] | None:
     return names[int(np.argmin(errors))], min(errors) / constant
 
 
-def _hashes(part: Part) -> Array:
-    matrix, rows = part.inputs.matrix, np.arange(len(part.truth))
-    at_once = max(1, _BYTES_AT_ONCE // matrix[0].nbytes)
-    blocks = (part.inputs.stored(rows[start : start + at_once]) for start in range(0, len(rows), at_once))
-    return np.array([hash(row) for block in blocks for row in block.view(f"V{matrix[0].nbytes}").ravel().tolist()])
+def _hashes(part: Part) -> Iterator[int]:
+    row_bytes, rows = part.inputs.matrix[0].nbytes, len(part.truth)
+    at_once = max(1, _BYTES_AT_ONCE // row_bytes)
+    blocks = (part.inputs.stored(np.arange(start, min(start + at_once, rows))) for start in range(0, rows, at_once))
+    return map(hash, chain.from_iterable(block.view(f"V{row_bytes}").ravel().tolist() for block in blocks))

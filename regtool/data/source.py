@@ -15,6 +15,8 @@ MARKS: tuple[Mark, Mark] = (".", ",")
 DateOrder = Literal["dmy", "mdy", "ymd"]
 ImageShape = tuple[int, int, int]
 
+_TILE = 200
+
 
 @dataclass(frozen=True)
 class Words:
@@ -118,6 +120,13 @@ class Reading:
     test: Source | None = None
     notices: tuple[str, ...] = ()
     found_keys: dict[str, str] = field(default_factory=dict)  # array keys that were guessed, by setting
+
+
+def transpose_into(out: Array, matrix: Array) -> None:
+    """out = matrixᵀ, in tiles: in one go, every value would miss the cache."""
+    for top in range(0, len(out), _TILE):
+        for left in range(0, len(matrix), _TILE):
+            out[top : top + _TILE, left : left + _TILE] = matrix[left : left + _TILE, top : top + _TILE].T
 
 
 def gaps(column: Column) -> Array:
