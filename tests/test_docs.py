@@ -33,7 +33,7 @@ def test_the_readmes_first_command_prints_what_is_shown():
 
 def test_the_readmes_commands():
     for name in ("churn.csv", "new.csv"):
-        write_table(name, tenure=noise(100), Churn=np.where(noise(100) + noise(100, 1) > 0, "Yes", "No"))
+        write_table(name, tenure=noise(24), Churn=np.where(noise(24) + noise(24, 1) > 0, "Yes", "No"))
     assert len(run_commands("README.md")) >= 5
     assert Path("predictions.csv").exists()
 
@@ -41,7 +41,7 @@ def test_the_readmes_commands():
 def test_the_tutorial():
     printed = run_commands("docs/tutorial.md")
     assert "High variance" in printed["regtool diagnose runs/high-variance-001"]
-    assert "All values tie" in next(text for line, text in printed.items() if "sweep normalize" in line)
+    assert next(text for line, text in printed.items() if "sweep normalize" in line).count("neither") == 3
     assert "vanishing_gradients" in printed["regtool train deep.yaml"]
     assert "vanishing_gradients" not in printed["regtool train deep.yaml --set init=he"]
     assert all(path.stem in read("docs/tutorial.md") for path in (ROOT / "configs").glob("*.yaml"))

@@ -62,7 +62,8 @@ def tune(config: Config, deadline: float, venue: Venue, budget: float) -> Tuning
             if time.time() > deadline:
                 ending = f"The budget of {budget:g} s is spent. The same command goes on from here."
                 break
-            if not step:
+            # Going on from a gain that may be luck would only chase more of it, with ever costlier nets.
+            if not step or (step.remedy and step.remedy.helps is False):
                 ending = "Nothing else helps."
                 break
         best_config = search.crown(current, everything) if current.completed else None

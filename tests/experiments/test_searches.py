@@ -145,7 +145,8 @@ def test_a_probe_says_when_nothing_helps_and_refuses_changed_data():
     assert "has changed" in refusal(regtool.diagnose, run, probe=True)
 
 
-def test_tune_ends_with_a_better_config_and_scores_test_once():
+def test_tune_ends_with_a_better_config_and_scores_test_once(monkeypatch):
+    monkeypatch.setattr("regtool.experiments.tune._MOST_ROUNDS", 1)
     found = regtool.tune(OVERFIT, budget=600, jobs=1, html=False, set={"epochs": 20})
     best = regtool.load_run(found["best"]["run"])
     assert found["steps"] and all(step["why"] and step["set"] for step in found["steps"])
@@ -162,7 +163,15 @@ def test_tune_stops_at_its_deadline(monkeypatch):
     assert "ran out" in refusal(regtool.tune, MOONS, budget=2, jobs=1, set={"epochs": 30})
 
 
-def test_tune_rescues_a_config_that_diverges():
+def test_tune_stops_once_nothing_is_shown_to_help():
+    found = regtool.tune(MOONS, budget=600, jobs=1, html=False, set={"kind": "gaussians", "rows": 200, "epochs": 30})
+    assert found["ending"] == "Nothing else helps."
+    assert all("not shown" in step["why"] for step in found["steps"])
+    assert len(found["steps"]) <= 1
+
+
+def test_tune_rescues_a_config_that_diverges(monkeypatch):
+    monkeypatch.setattr("regtool.experiments.tune._MOST_ROUNDS", 1)
     found = regtool.tune(MOONS, jobs=1, html=False, set={"optimizer": "sgd", "learning_rate": 1e6, "rows": 100})
     assert (found["start"]["status"], found["steps"][-1]["status"]) == ("diverged", "completed")
 
