@@ -49,7 +49,7 @@ class Workbook:
         return f"line {self._data[row].line}"
 
     def _rows(self, book: CalamineWorkbook, name: str) -> list[Row]:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         require_memory(sheet.height * sheet.width * _BYTES_A_CELL, self.name, "Save the table as CSV.")
         top = sheet.start[0] if sheet.start else 0
         texts = ([_text(cell) for cell in cells] for cells in sheet.to_python())
