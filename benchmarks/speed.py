@@ -17,7 +17,7 @@ from workloads import KEEP_PROB, LAMBDA, RATE, SWEPT, WORKLOADS, write_data
 
 from regtool.data.idx import read_pair
 
-STEP = ["env", "OPENBLAS_THREAD_TIMEOUT=16", sys.executable, Path(__file__).with_name("step.py")]
+STEP = [sys.executable, Path(__file__).with_name("step.py")]
 PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
 
 

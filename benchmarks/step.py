@@ -1,8 +1,6 @@
 """Microseconds a training step, against the floor: the step's matrix products alone.
 
-OPENBLAS_THREAD_TIMEOUT=16 python benchmarks/step.py [WORKLOAD]...
-
-The variable is the one that the command line sets for itself.
+python benchmarks/step.py [WORKLOAD]...
 """
 
 import statistics
@@ -50,13 +48,13 @@ def floor(workload: Workload, steps: int) -> Callable[[], None]:
     return run
 
 
-def engine(workload: Workload, steps: int, threads: int) -> Callable[[], None]:
+def engine(workload: Workload, steps: int) -> Callable[[], None]:
     """Shuffling, gathering the batch, dropout, back-propagation, L2 and Adam."""
     random, (*widths, classes) = np.random.default_rng(0), workload.sizes
     X = random.standard_normal((steps * workload.batch, widths[0]), np.float32)
     train = Examples(Matrix(X), random.integers(classes, size=len(X)))
     head = (1, "relu", "binary") if classes == 2 else (classes, "relu", "multiclass")
-    plan = Plan(Architecture((*widths, head[0]), *head[1:]), epochs=ROUNDS, batch_size=workload.batch, threads=threads)
+    plan = Plan(Architecture((*widths, head[0]), *head[1:]), epochs=ROUNDS, batch_size=workload.batch)
     nets = [Knobs((1, *[KEEP_PROB] * (len(widths) - 1)), lambd=LAMBDA)]
     stack, epochs = Stack(plan, nets, train, start(plan, nets, train)), iter(range(1, 1000))
     return lambda: stack.run_epoch(next(epochs))
@@ -67,7 +65,7 @@ def measure(workload: Workload) -> dict[str, float]:
     steps = min(100, workload.rows // workload.batch)
     runs = {}
     for threads in (1, cores()):
-        runs["floor", threads], runs["regtool", threads] = floor(workload, steps), engine(workload, steps, threads)
+        runs["floor", threads], runs["regtool", threads] = floor(workload, steps), engine(workload, steps)
     times: dict[tuple[str, int], list[float]] = {key: [] for key in runs}
     for _ in range(ROUNDS):
         for key, run in runs.items():

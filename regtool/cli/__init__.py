@@ -12,8 +12,6 @@ from regtool import feedback
 def main() -> None:
     from regtool.cli.commands import app
 
-    # OpenBLAS's idle threads spin for about 0.1 s, on the cores that a large update needs. This makes it 2¹⁶ cycles.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

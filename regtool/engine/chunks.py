@@ -1,12 +1,12 @@
 """θ cut into pieces that stay in the processor's cache through all the passes of an update."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from regtool.engine.arrays import Array, zeros
 from regtool.engine.parameters import spans
 
 _VALUES = 32_768
-_VALUES_AMONG_THREADS = 147_456  # threads queue for the interpreter at every call, so they take fewer, longer ones
 
 
 @dataclass(slots=True)
@@ -20,24 +20,20 @@ class Chunk:
     scratch_biases: list[Array]  # the parts of `scratch` that lie where the biases do
 
 
-def cut(theta: Array, gradient: Array, moments: Array, sizes: tuple[int, ...], threads: int) -> list[list[Chunk]]:
-    """The chunks of each thread that has enough to do. Small nets go several to a chunk, large ones in pieces."""
+def cut(theta: Array, gradient: Array, moments: Array, sizes: tuple[int, ...]) -> Iterator[Chunk]:
+    """Several whole nets to a chunk where they are small, else several chunks to a net."""
     K, parameters = theta.shape
-    threads = max(1, min(threads, theta.size // _VALUES_AMONG_THREADS))
-    values = _VALUES if threads == 1 else _VALUES_AMONG_THREADS
-    together = max(1, values // parameters)
-    corners = [(first, left) for first in range(0, K, together) for left in range(0, parameters, values)]
-    spaces = zeros((threads, values), theta.dtype)
-    lanes: list[list[Chunk]] = [[] for _ in spaces]
-    for number, (first, left) in enumerate(corners):
-        at, lane = (slice(first, first + together), slice(left, left + values)), number * threads // len(corners)
-        part = theta[at]
-        scratch = spaces[lane, : part.size].reshape(part.shape)
-        edges = [[max(edge - left, 0) for edge in span] for span in spans(sizes)]
-        weights = [part[:, start:biases] for start, biases, _ in edges]
-        scratch_biases = [scratch[:, biases:end] for _, biases, end in edges]
-        lanes[lane].append(
-            Chunk(
+    together = max(1, _VALUES // parameters)
+    space = zeros((_VALUES,), theta.dtype)
+    for first in range(0, K, together):
+        for left in range(0, parameters, _VALUES):
+            at = (slice(first, first + together), slice(left, left + _VALUES))
+            part = theta[at]
+            scratch = space[: part.size].reshape(part.shape)
+            edges = [[max(edge - left, 0) for edge in span] for span in spans(sizes)]
+            weights = [part[:, start:biases] for start, biases, _ in edges]
+            scratch_biases = [scratch[:, biases:end] for _, biases, end in edges]
+            yield Chunk(
                 nets=at[0],
                 theta=part,
                 gradient=gradient[at],
@@ -46,5 +42,3 @@ def cut(theta: Array, gradient: Array, moments: Array, sizes: tuple[int, ...], t
                 weights=[view for view in weights if view.size],
                 scratch_biases=[view for view in scratch_biases if view.size],
             )
-        )
-    return lanes

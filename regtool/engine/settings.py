@@ -67,7 +67,6 @@ class Plan:
     balanced_error: bool = False
     augmentation: Augmentation | None = None
     dtype: str = "float32"
-    threads: int = 1
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -22,19 +21,17 @@ class Updater:
         sizes, dtype = plan.architecture.sizes, plan.dtype
         self._plan, self._gradient = plan, gradient
         self._steps = math.ceil(m / plan.batch_size)
-        self._beta1, self._beta2 = np.array(plan.beta1, dtype), np.array(plan.beta2, dtype)
+        self._betas = np.array(plan.beta1, dtype), np.array(plan.beta2, dtype)
         self._rates = np.array([net.learning_rate for net in nets])
         self._decays = np.array([net.weight_decay for net in nets])
 
         def over_m(strengths: list[float]) -> Array | None:
             return per_net(np.divide(strengths, m), dtype, axes=2) if any(strengths) else None
 
-        self._lanes = [
-            [(c, over_m([n.lambd for n in nets[c.nets]]), over_m([n.l1 for n in nets[c.nets]])) for c in chunks]
-            for chunks in cut(theta, gradient, moments, sizes, plan.threads)
+        self._chunks = [
+            (chunk, over_m([n.lambd for n in nets[chunk.nets]]), over_m([n.l1 for n in nets[chunk.nets]]))
+            for chunk in cut(theta, gradient, moments, sizes)
         ]
-        # BLAS's cores would stand idle through a large update. Which thread does a chunk changes no result.
-        self._helpers = ThreadPoolExecutor(len(self._lanes), initializer=np.seterr, initargs=("ignore",))
         limited = any(net.max_norm for net in nets)
         self._max_norm = per_net([net.max_norm or math.inf for net in nets], dtype, axes=3)
         self._limited = [Wb[:, :-1] for Wb in layers(theta, sizes)] if limited else []
@@ -56,19 +53,13 @@ class Updater:
         return (values[:, 0] if alike else values[:, :, None]).astype(self._plan.dtype)
 
     def apply(self, step: int) -> None:
-        if self._plan.clip_norm:
-            optimizers.clip(self._gradient, self._plan.clip_norm)
-        helping = [self._helpers.submit(self._update, lane, step) for lane in range(1, len(self._lanes))]
-        self._update(0, step)
-        for helper in helping:
-            helper.result()
-        for W in self._limited:
-            penalties.limit_norms(W, self._max_norm)
-
-    def _update(self, lane: int, step: int) -> None:
+        plan = self._plan
+        if plan.clip_norm:
+            optimizers.clip(self._gradient, plan.clip_norm)
         step_size, epsilon = self._step_sizes[step, ...], self._epsilons[step, ...]
         kept = None if self._kept is None else self._kept[step, ...]
-        for chunk, lambda_over_m, l1_over_m in self._lanes[lane]:
+        flush = (self._steps_before + step + 1) % _FLUSH_EVERY == 0
+        for chunk, lambda_over_m, l1_over_m in self._chunks:
             if lambda_over_m is not None:
                 penalties.add_l2_gradient(chunk, lambda_over_m)
             if l1_over_m is not None:
@@ -76,6 +67,8 @@ class Updater:
             if kept is not None:
                 penalties.decay_weights(chunk, kept[chunk.nets] if kept.ndim else kept)
             size = step_size[chunk.nets] if step_size.ndim else step_size
-            optimizers.descend(self._plan.optimizer, chunk, size, self._beta1, self._beta2, epsilon)
-            if (self._steps_before + step + 1) % _FLUSH_EVERY == 0:
+            optimizers.descend(plan.optimizer, chunk, size, *self._betas, epsilon)
+            if flush:
                 optimizers.flush_tiny_values(chunk)
+        for W in self._limited:
+            penalties.limit_norms(W, self._max_norm)

@@ -38,7 +38,6 @@ def plan_of(config: Config, dataset: Dataset) -> Plan:
         balanced_error=config.diagnosis.metric == "balanced_error",
         augmentation=Augmentation(pixels.shape if pixels else None, **warps) if warps else None,
         dtype=training.dtype,
-        threads=1 if training.threads == "auto" else training.threads,
     )
 
 

@@ -53,12 +53,6 @@ def test_a_saved_state_goes_on_to_the_same_end():
         assert one.contenders.keys() == other.contenders.keys()
 
 
-def test_sharing_a_large_update_among_threads_changes_nothing():
-    plan, train = setup(hidden=(600, 600), epochs=1)
-    models = [knobs(plan, lambd=3, l1=1, weight_decay=1)]
-    assert_same(fit(plan, models, train)[0], fit(replace(plan, threads=2), models, train)[0])
-
-
 def run_epochs(dev_errors, dev_losses, patience):
     track = Track(np.zeros((len(dev_errors), 5)), np.zeros(1), starting_loss=1)
     for epoch, (error, loss) in enumerate(zip(dev_errors, dev_losses, strict=True), start=1):
