@@ -2,7 +2,6 @@
 
 import gc
 import io
-import os
 import signal
 import sys
 

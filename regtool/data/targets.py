@@ -55,9 +55,11 @@ def choose_task(column: Column, task: str, name: str) -> tuple[Task, str]:
 
 def _is_score(values: Array, counts: Array) -> bool:
     """Steps of one whose counts rise to a single peak and fall again: a sign that their order means something."""
+    if len(values) < 5:
+        return False
     peak = int(counts.argmax())
     bell = (np.diff(counts[: peak + 1]) > 0).all() and (np.diff(counts[peak:]) < 0).all()
-    return bool(len(values) >= 5 and (np.diff(values) == 1).all() and bell and 5 * max(counts[[0, -1]]) < counts[peak])
+    return bool((np.diff(values) == 1).all() and bell and 5 * max(counts[[0, -1]]) < counts[peak])
 
 
 def numbers_as_words(numbers: Array) -> Words:

@@ -261,6 +261,7 @@ def test_the_file_that_was_named_is_read():
         ("t.csv", b"", "empty"),
         ("t.csv", b"a,y\n", "no rows"),
         ("t.csv", b"a\n1\n2\n", "single column"),
+        ("t.csv", b"a,y\n1,\n2,\n", "no values of the target"),
         ("t.csv", b"a,yy\n1,2\n", "Did you mean yy"),
         ("t.csv", b"y,a,y\n1,2,3\n", "several columns"),
         ("t.csv", b"a,y\n" + b"1,0\n2,1\n" * 2 + b"3,1\n", "only 5 rows"),
