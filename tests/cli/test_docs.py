@@ -41,7 +41,7 @@ def test_the_readmes_commands():
 def test_the_tutorial():
     printed = run_commands("docs/tutorial.md")
     assert "High variance" in printed["regtool diagnose runs/high-variance-001"]
-    assert next(text for line, text in printed.items() if "sweep normalize" in line).count("neither") == 3
+    assert "Best normalize: standard" in printed["regtool sweep normalize curve.yaml --values standard,none"]
     assert "vanishing_gradients" in printed["regtool train deep.yaml"]
     assert "vanishing_gradients" not in printed["regtool train deep.yaml --set init=he"]
     assert all(path.stem in read("docs/tutorial.md") for path in (ROOT / "configs").glob("*.yaml"))
