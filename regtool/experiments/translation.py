@@ -10,7 +10,7 @@ from regtool.data.dataset import Dataset, Part
 from regtool.engine.optimizers import MOMENTS
 from regtool.engine.settings import Architecture, Augmentation, Examples, Knobs, Loss, Plan
 
-# Rough figures for one core. They only steer how work is divided and ordered, never a result.
+# Rough figures for one core. They steer how work is divided and ordered, never a trial's result.
 _SECONDS_A_CALL, _SECONDS_A_PRODUCT, _SECONDS_A_VALUE = 1.2e-6, 3e-11, 2.5e-9
 _CACHED_VALUES = 300_000
 _PRODUCTS_FOR_THREADS = 4_000_000

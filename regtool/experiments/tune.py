@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 
 from regtool import feedback
-from regtool.config import Config
+from regtool.config import Config, changed
 from regtool.config.changes import describe
 from regtool.config.recipe import round_value
 from regtool.diagnosis.evidence import Remedy
@@ -14,10 +14,12 @@ from regtool.diagnosis.measures import gain_text
 from regtool.diagnosis.remedies import candidates, distinct
 from regtool.errors import InputError
 from regtool.experiments.probe import measure_remedies, trainable
+from regtool.experiments.translation import plan_of, rough_seconds
 from regtool.experiments.trials import Search, Trial, Venue, luck_of_choosing, start_search
 from regtool.experiments.workbench import Workbench
 
 _MOST_ROUNDS = 10
+_SHARE_FOR_A_QUICK_TRIAL = 1 / 8  # of the budget: costlier ones would leave no time for a second step
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def tune(config: Config, deadline: float, venue: Venue, budget: float) -> Tuning
         steps, ending = [Step(current, None, "the config as given")], f"Stopped after {_MOST_ROUNDS} steps."
         feedback.say(f"Start: {_standing(current)}")
         for _ in range(_MOST_ROUNDS):
-            step, trials = _next_step(search, current, deadline)
+            step, trials = _next_step(search, current, deadline, budget)
             everything += [trial for trial in trials if trial.status != "interrupted"]
             if step and step.remedy:
                 steps.append(step)
@@ -70,19 +72,18 @@ def tune(config: Config, deadline: float, venue: Venue, budget: float) -> Tuning
     return Tuning(search.folder.path, steps, best_config, ending, len(everything))
 
 
-def _next_step(search: Search, current: Trial, deadline: float) -> tuple[Step | None, list[Trial]]:
-    """The remedies first; where none is shown to help, λ and keep_prob together as well."""
-    config, diagnosis = current.run.config, current.diagnosis
+def _next_step(search: Search, current: Trial, deadline: float, budget: float) -> tuple[Step | None, list[Trial]]:
+    """Trains batch after batch, until a change is shown to help."""
+    diagnosis = current.diagnosis
     remedies: list[Remedy] = []
     trials: list[Trial] = []
-    for batch in (candidates(diagnosis.evidence, diagnosis.checks), _refinements(config)):
-        batch = trainable(distinct(config, [*remedies, *batch])[len(remedies) :], config, search.bench)
+    for batch in _batches(current, search.bench, budget):
         remedies += batch
         if batch and time.time() < deadline:
             trials += search.train([{**current.changes, **remedy.set} for remedy in batch], deadline=deadline)
         remedies = remedies[: len(trials)]
-        if not current.completed:
-            return _rescue(remedies, trials), trials
+        if not current.completed and (rescue := _rescue(remedies, trials)):
+            return rescue, trials
         measured = [pair for pair in measure_remedies(remedies, trials, current) if pair[0].gain]
         if not measured:
             continue
@@ -96,6 +97,25 @@ def _next_step(search: Search, current: Trial, deadline: float) -> tuple[Step | 
     if measured and remedy.gain and remedy.gain.value > luck_of_choosing(trial, [current, *trials]):
         return Step(trial, remedy, f"{why}, which is likely but not shown"), trials
     return None, trials
+
+
+def _batches(current: Trial, bench: Workbench, budget: float) -> list[list[Remedy]]:
+    """The quick remedies; λ and keep_prob together; and last the costly remedies."""
+    config, diagnosis = current.run.config, current.diagnosis
+    remedies = distinct(config, candidates(diagnosis.evidence, diagnosis.checks))
+    refinements = distinct(config, [*remedies, *_refinements(config)])[len(remedies) :]
+    limit = max(_SHARE_FOR_A_QUICK_TRIAL * budget, _cost(config, bench))
+    quick: list[Remedy] = []
+    costly: list[Remedy] = []
+    for remedy in trainable(remedies, config, bench):
+        (quick if _cost(changed(config, remedy.set), bench) <= limit else costly).append(remedy)
+    return [quick, trainable(refinements, config, bench), costly]
+
+
+def _cost(config: Config, bench: Workbench) -> float:
+    dataset = bench.dataset(config)
+    one_fit = rough_seconds(plan_of(config, dataset), len(dataset.parts["train"].truth), models=1)
+    return one_fit * (1 + (config.data.folds or 0))
 
 
 def _rescue(remedies: list[Remedy], trials: list[Trial]) -> Step | None:

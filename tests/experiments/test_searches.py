@@ -6,6 +6,7 @@ import pytest
 
 import regtool
 from regtool.experiments.grids import parse_values
+from regtool.experiments.trials import Search
 from tests.helpers import (
     EXAMPLES,
     MOONS,
@@ -168,6 +169,21 @@ def test_tune_stops_once_nothing_is_shown_to_help():
     assert found["ending"] == "Nothing else helps."
     assert all("not shown" in step["why"] for step in found["steps"])
     assert len(found["steps"]) <= 1
+
+
+def test_tune_tries_costly_remedies_last_but_before_it_gives_up(monkeypatch):
+    a = noise(300)
+    start = train_on(write_table("t.csv", a=a, y=(a + noise(300, 1) > 0) * 1), epochs=30)
+    batches, search_train = [], Search.train
+
+    def recording(search, settings, **options):
+        batches.append({key for changes in settings for key in changes})
+        return search_train(search, settings, **options)
+
+    monkeypatch.setattr(Search, "train", recording)
+    monkeypatch.setattr("regtool.experiments.tune._SHARE_FOR_A_QUICK_TRIAL", 0)
+    assert regtool.tune(start, budget=600, jobs=1, html=False)["ending"] == "Nothing else helps."
+    assert ["network.hidden" in keys for keys in batches] == [False, False, False, True]
 
 
 def test_tune_rescues_a_config_that_diverges(monkeypatch):
