@@ -33,7 +33,7 @@ EVERYTHING = {
     "data": {"generate": {"kind": "glyphs", "rows": 400}},
     "network": {"hidden": [24, 16]},
     "regularization": {"keep_prob": 0.8, "augmentation": {"rotate": 10}, "early_stopping": {"patience": 999}},
-    "training": {"epochs": 400, "batch_size": 16, "schedule": "cosine"},
+    "training": {"epochs": 100, "batch_size": 16, "schedule": "cosine"},
 }
 posix = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 
@@ -43,6 +43,21 @@ def wait_for(condition, seconds=90):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.01)
+
+
+SLOW_EPOCHS = """
+import time
+from regtool.engine.training import Stack
+
+run_epoch = Stack.run_epoch
+Stack.run_epoch = lambda stack, epoch: time.sleep(0.1) or run_epoch(stack, epoch)
+"""
+
+
+def slow_process(*words, **options):
+    """Its epochs, and its workers', take long enough that even the fastest machine is caught midway."""
+    folder = write("slow/sitecustomize.py", SLOW_EPOCHS).parent.resolve()
+    return process(*words, env=os.environ | {"PYTHONPATH": str(folder)}, **options)
 
 
 def interrupt_after(monkeypatch, last_epoch):
@@ -97,7 +112,7 @@ def test_changed_data_is_refused_and_a_damaged_checkpoint_starts_over(monkeypatc
 @posix
 @pytest.mark.parametrize("number", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_signal_and_a_resume_end_bit_identical(number):
-    running = process("train", write_config(EVERYTHING), "--no-html")
+    running = slow_process("train", write_config(EVERYTHING), "--no-html")
     wait_for(lambda: list(Path("runs").glob("*/checkpoints/*.npz")))
     running.send_signal(getattr(signal, number))
     errors = running.communicate()[1]
@@ -111,7 +126,7 @@ def test_a_signal_and_a_resume_end_bit_identical(number):
 @pytest.mark.parametrize("number", ["SIGINT", "SIGKILL"])
 def test_a_stopped_sweep_leaves_no_child_and_continues(number):
     words = ["sweep", "lambda", str(write_config(EVERYTHING)), "--values", "0,1", "--jobs", "2", "--no-html"]
-    running = process(*words, start_new_session=True)
+    running = slow_process(*words, start_new_session=True)
     wait_for(lambda: list(Path("runs").glob("*/checkpoints/*.npz")))
     children = psutil.Process(running.pid).children(recursive=True)
     (os.killpg if number == "SIGINT" else os.kill)(running.pid, getattr(signal, number))  # Ctrl-C reaches them all
