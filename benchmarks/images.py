@@ -55,6 +55,8 @@ def main(mnist: str, fashion: str, *only: str) -> None:
         "few-augmented": ("mnist-augmented", mnist, FEW_DIGITS),
     }
     chosen = {name: setup for name, setup in long.items() if not only or name in only}
+    if not chosen:
+        return
     results = Parallel(-1, return_as="generator", batch_size=1)(
         delayed(run)(config, data, changes | {"seed": seed, "threads": 1})
         for config, data, changes in chosen.values()

@@ -20,6 +20,12 @@ def zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
+def zeros_together(count: int, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """(count, *shape), each on a cache line. From 4 MB numpy asks for huge pages, which one block reaches sooner."""
+    size = math.prod(shape)
+    return zeros((count, size + -size % _CACHE_LINE), dtype)[:, :size].reshape(count, *shape)
+
+
 def per_net(values: Sequence[float] | Array, dtype: DTypeLike, axes: int) -> Array:
     """Shape (K, 1, …) with `axes` axes, or a scalar where all agree, which numpy applies faster."""
     column = np.asarray(values, dtype)

@@ -13,7 +13,7 @@ from regtool.engine.network import Batch
 from regtool.engine.randomness import Purpose, streams
 from regtool.engine.settings import Examples, Knobs, Plan
 
-_BLOCK_VALUES = 131_072
+_BLOCK_VALUES = 524_288
 
 
 class Batches:

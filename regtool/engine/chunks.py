@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from regtool.engine.arrays import Array, zeros
 from regtool.engine.parameters import spans
 
-_VALUES = 32_768
+_VALUES = 65_536
 
 
 @dataclass(slots=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from regtool.engine.arrays import Array, zeros
+from regtool.engine.arrays import Array, zeros_together
 from regtool.engine.batches import Batches
 from regtool.engine.early_stopping import after_epoch
 from regtool.engine.evaluation import Evaluator
@@ -28,10 +28,10 @@ class Stack:
     """The nets that are still training, with all their buffers."""
 
     def __init__(self, plan: Plan, nets: Sequence[Knobs], train: Examples, state: State) -> None:
-        self.theta, self.moments = (zeros(state.theta.shape, plan.dtype), zeros(state.moments.shape, plan.dtype))
+        block = zeros_together(2 + len(state.moments), state.theta.shape, plan.dtype)
+        self.theta, self._gradient, self.moments = block[0], block[1], block[2:]
         self.theta[:], self.moments[:] = state.theta, state.moments
         self._sizes = plan.architecture.sizes
-        self._gradient = zeros(self.theta.shape, plan.dtype)
         self._batches = Batches(plan, nets, train)
         self._updater = Updater(plan, nets, len(train.targets), self.theta, self._gradient, self.moments)
         self._networks = {
