@@ -4,19 +4,17 @@ name: mnist
 data:
   path: mnist
   split: [95, 5]             # the folder brings its own test set
-  normalize: none            # so that a dropped pixel is background
 network:
-  hidden: [1024, 512]
+  hidden: [1024, 512, 512]
 regularization:
-  input_keep_prob: 0.65
-  keep_prob: 0.85
-  weight_decay: 0.05
-  label_smoothing: 0.1
+  input_keep_prob: 0.6       # on dev, dropping pixels did better than dropping hidden units
+  weight_decay: 0.4
+  label_smoothing: 0.03
 training:
   learning_rate: 2e-3
   beta2: 0.99
   schedule: cosine
-  epochs: 50
+  epochs: 80
   batch_size: 256
 diagnosis:
   human_error: 0.2%
