@@ -84,9 +84,9 @@ def _ladder(diagnosis: Diagnosis) -> Iterator[Text]:
 
 def _curves(diagnosis: Diagnosis) -> list[Text]:
     history, measure = diagnosis.evidence.history, diagnosis.evidence.data.measure
-    if len(history.get("dev_error", ())) < 3:
+    if (epochs := len(history.get("dev_error", ()))) < 3:
         return []
-    shown = np.unique(np.linspace(0, len(history["dev_error"]) - 1, _PLOT_WIDTH).round().astype(int))
+    shown = np.linspace(0, epochs - 1, min(epochs, _PLOT_WIDTH)).round().astype(int)
     train, dev = ([measure.plain(error) for error in history[name][shown]] for name in ("train_error", "dev_error"))
     return _plot(train, dev, measure.name, "epoch 1", f"{shown[-1] + 1:,}")
 
