@@ -22,7 +22,7 @@ CONFIG = {
     "data": {"generate": {"kind": "glyphs", "rows": 400}},
     "network": {"hidden": [24, 16]},
     "regularization": {"keep_prob": 0.8, "augmentation": {"rotate": 10}, "early_stopping": {"patience": 999}},
-    "training": {"epochs": 450, "batch_size": 16, "schedule": "cosine"},
+    "training": {"epochs": 900, "batch_size": 16, "schedule": "cosine"},
 }
 COMMANDS = {"train": ["train"], "sweep": ["sweep", "lambda", "--values", "0,1", "--jobs", "2"]}
 
