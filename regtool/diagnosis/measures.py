@@ -77,9 +77,11 @@ class Measure:
         return f"{rmse:,.0f}" if 1000 <= rmse < 1e9 else f"{rmse:.4g}"
 
 
-def points(share: float, sign: str = "") -> str:
-    return f"{100 * share:{sign}.1f} points"
+def points(share: float) -> str:
+    return f"{100 * share:.1f} points"
 
 
 def gain_text(gain: Estimate) -> str:
-    return f"{points(gain.value, '+')} ({100 * gain.low:+.1f} to {100 * gain.high:+.1f})"
+    digits = 2 if max(abs(gain.low), abs(gain.high)) < 0.01 else 1
+    value, low, high = (f"{100 * share:+z.{digits}f}" for share in (gain.value, gain.low, gain.high))
+    return f"{value} points ({low} to {high})"

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from regtool.diagnosis.intervals import bootstrap, optimism, paired_gain, wilson
-from regtool.diagnosis.measures import Measure, Results
+from regtool.diagnosis.intervals import Estimate, bootstrap, optimism, paired_gain, wilson
+from regtool.diagnosis.measures import Measure, Results, gain_text
 
 
 def test_wilson_and_newcombe_give_the_published_limits():
@@ -53,3 +53,8 @@ def test_rows_that_err_in_groups_widen_the_interval():
     fields = np.zeros(1000, int), (groups % 4 == 0) * 1, np.arange(1000)
     alone, grouped = (Measure("error").estimate(Results(*fields, groups=own)) for own in (None, groups))
     assert grouped.high - grouped.low > 5 * (alone.high - alone.low)
+
+
+def test_small_gains_keep_their_digits():
+    assert gain_text(Estimate(0.0016, -0.0003, 0.0035)) == "+0.16 points (-0.03 to +0.35)"
+    assert gain_text(Estimate(0.02, -0.0001, 0.04)) == "+2.0 points (+0.0 to +4.0)"
