@@ -6,6 +6,7 @@ data:
   split: [95, 5]             # the folder brings its own test set
 network:
   hidden: [1024, 512, 512]
+  ensemble: 2
 regularization:
   input_keep_prob: 0.6       # on dev, dropping pixels did better than dropping hidden units
   weight_decay: 0.4
@@ -14,7 +15,7 @@ training:
   learning_rate: 2e-3
   beta2: 0.99
   schedule: cosine
-  epochs: 80
+  epochs: 70
   batch_size: 256
 diagnosis:
   human_error: 0.2%
