@@ -4,8 +4,10 @@ python benchmarks/wide.py
 """
 
 import json
+import statistics
 import tempfile
 import time
+import timeit
 from pathlib import Path
 from typing import Any
 
@@ -42,10 +44,8 @@ def through_the_api(folder: Path, rows: int, inputs: int, classes: int, settings
     batch = m if config.training.batch_size == "full" else config.training.batch_size
     products = step.floor(Workload((inputs, *config.network.hidden, max(classes, 1)), batch, 0, 0, 0), steps=10)
     with threadpool_limits(config.training.threads):
-        products()
-        started = time.perf_counter()
-        products()
-    floor = (time.perf_counter() - started) / 10 * config.training.epochs * m / batch
+        ten_steps = statistics.median(timeit.repeat(products, number=1, repeat=15))
+    floor = ten_steps / 10 * config.training.epochs * m / batch
     training = run.report.evidence.training.seconds
     return (
         f"{seconds:6.2f} s: the steps' products {floor / seconds:4.0%}, outside training {1 - training / seconds:4.0%}"
