@@ -122,7 +122,7 @@ class BlockReader:
     def raw(self, name: str) -> RawColumn:
         if name not in self._raw:
             cells = self._block.pop(name)
-            large = cells.nbytes > 2**20
+            large = cells.nbytes > 2**17
             self._raw[name] = RawColumn(name, cells, self._settings, self.locate)
             del cells
             if large:  # else Arrow's copy of the table and numpy's would both be held
