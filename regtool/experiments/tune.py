@@ -102,7 +102,7 @@ def _next_step(search: Search, current: Trial, deadline: float, budget: float) -
 def _batches(current: Trial, bench: Workbench, budget: float) -> list[list[Remedy]]:
     """The quick remedies; λ and keep_prob together; and last the costly remedies."""
     config, diagnosis = current.run.config, current.diagnosis
-    remedies = distinct(config, candidates(diagnosis.evidence, diagnosis.checks))
+    remedies = candidates(diagnosis.evidence, diagnosis.checks)
     refinements = distinct(config, [*remedies, *_refinements(config)])[len(remedies) :]
     limit = max(_SHARE_FOR_A_QUICK_TRIAL * budget, _cost(config, bench))
     quick: list[Remedy] = []
