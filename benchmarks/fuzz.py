@@ -12,10 +12,10 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["regtool.data"]):
-    import regtool.data.tables
-    from regtool.data.dataset import prepare
-    from regtool.data.idx import read_idx
-    from regtool.data.loading import load
+    import regtool.data.read.tables.training_table
+    from regtool.data.prepare.dataset import prepare
+    from regtool.data.read.arrays.idx import read_idx
+    from regtool.data.read.loading import load
 
 import regtool
 from regtool.config import parse_config

@@ -18,7 +18,7 @@ TIMED = "import sys, time; {imports}; started = time.perf_counter(); {work}; pri
 SCRIPTS = {
     "pyarrow": TIMED.format(imports="import pyarrow.csv", work="pyarrow.csv.read_csv(sys.argv[1])"),
     "regtool": TIMED.format(
-        imports="import regtool.data.tables; from regtool.config import parse_config; "
+        imports="import regtool.data.read.tables.training_table; from regtool.config import parse_config; "
         "from regtool.experiments.workbench import Workbench",
         work="config = parse_config({'data': {'path': sys.argv[1], 'target': 'y'}}); "
         "bench = Workbench(); bench.facts(bench.resolve(config))",

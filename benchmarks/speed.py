@@ -15,7 +15,7 @@ from commands import REGTOOL, Measured, measure
 from peers import TOOLS
 from workloads import KEEP_PROB, LAMBDA, RATE, SWEPT, WORKLOADS, write_data
 
-from regtool.data.idx import read_pair
+from regtool.data.read.arrays.idx import read_pair
 
 STEP = [sys.executable, Path(__file__).with_name("step.py")]
 PEERS = [sys.executable, Path(__file__).with_name("peers.py")]

@@ -12,9 +12,9 @@ import regtool
 from regtool import feedback
 from regtool.cli.commands import app
 from regtool.config import parse_config
-from regtool.data.dataset import prepare
-from regtool.data.loading import load
-from regtool.data.source import Words
+from regtool.data.examples import TextColumn
+from regtool.data.prepare.dataset import prepare
+from regtool.data.read.loading import load
 from regtool.experiments.baselines import dense
 
 ROOT = Path(__file__).parent.parent
@@ -68,7 +68,7 @@ def columns_of(path, **data):
     source = load(settings_for(path, **data)).reading.main
     return {
         name: [cell or None for cell in column.spelled()]
-        if isinstance(column, Words)
+        if isinstance(column, TextColumn)
         else [None if np.isnan(value) else value for value in column.tolist()]
         for name, column in {**source.inputs, "y": source.target}.items()
     }

@@ -54,7 +54,7 @@ def _saved(X: Any, y: Any, folder: Path) -> dict[str, Any]:
     make_folder(folder)
     draft, changes = (folder / f"new-{os.getpid()}", {"data.generate": None, "data.target": "y", "data.inputs": None})
     if isinstance(X, Mapping) or hasattr(X, "columns"):
-        from regtool.data.columnar import write_parquet
+        from regtool.data.read.tables.typed import write_parquet
 
         changes["data.target"], suffix = write_parquet(draft, X, labels), "parquet"
     else:

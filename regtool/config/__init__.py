@@ -2,11 +2,11 @@
 
 from regtool.config.changes import changed, flatten, parse_assignments, resolve_key, value_at
 from regtool.config.loading import dump_config, load_config, parse_config
-from regtool.config.schema import Config, Data
+from regtool.config.schema import Config, DataConfig
 
 __all__ = [
     "Config",
-    "Data",
+    "DataConfig",
     "changed",
     "dump_config",
     "flatten",

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from regtool.config.keys import all_keys, canonical, section_of
 from regtool.config.messages import explain, unknown_key
-from regtool.config.schema import Config, Network
+from regtool.config.schema import Config, NetworkConfig
 from regtool.config.values import absolute
 from regtool.config.yaml_text import inline, parse_yaml
 from regtool.errors import InputError, counted, listing
@@ -77,7 +77,7 @@ def validated(tree: Any, changes: Changes, where: Callable[[str], str], folder: 
 def _assign(tree: dict[str, Any], key: str, value: Any) -> None:
     stem, _, layer = key.rpartition(".")
     if stem in _BY_LAYER:
-        hidden = _block(tree, ["network"]).get("hidden", Network.model_fields["hidden"].default)
+        hidden = _block(tree, ["network"]).get("hidden", NetworkConfig.model_fields["hidden"].default)
         hidden = list(hidden) if isinstance(hidden, list | tuple) else [hidden]
         given = hidden if stem == "network.hidden" else _block(tree, ["regularization"]).get("keep_prob", 1)
         values = list(given) if isinstance(given, list | tuple) else [given] * len(hidden)

@@ -11,17 +11,17 @@ def json_schema() -> dict[str, Any]:
     """pydantic's, widened by the shorthands that the validators accept."""
     schema = Config.model_json_schema()
     sections = schema["$defs"]
-    penalties = sections["Regularization"]["properties"]
+    penalties = sections["RegularizationConfig"]["properties"]
     penalties["lambd"] = penalties["lambda"]
     shorthands: dict[tuple[str, str], dict[str, Any]] = {
-        ("Diagnosis", "tolerance"): _PERCENTAGE,
-        ("Generate", "bayes_error"): _PERCENTAGE,
-        ("Data", "train_dev"): _PERCENTAGE,
-        ("Regularization", "early_stopping"): {"type": "boolean"},
-        ("Data", "drop"): {"type": ["string", "integer"]},
-        ("Data", "missing"): {"type": ["string", "number", "array"]},
-        ("Data", "labels"): {"type": "object"},
-        ("Network", "hidden"): {"type": "integer"},
+        ("DiagnosisConfig", "tolerance"): _PERCENTAGE,
+        ("GenerateConfig", "bayes_error"): _PERCENTAGE,
+        ("DataConfig", "train_dev"): _PERCENTAGE,
+        ("RegularizationConfig", "early_stopping"): {"type": "boolean"},
+        ("DataConfig", "drop"): {"type": ["string", "integer"]},
+        ("DataConfig", "missing"): {"type": ["string", "number", "array"]},
+        ("DataConfig", "labels"): {"type": "object"},
+        ("NetworkConfig", "hidden"): {"type": "integer"},
     }
     for (section, name), form in shorthands.items():
         own = sections[section]["properties"][name]

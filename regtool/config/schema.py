@@ -7,11 +7,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 from regtool import limits
 from regtool.config.values import (
     Auto,
-    Column,
+    ColumnName,
     Count,
+    FilePath,
     Kept,
     Listed,
-    Location,
     NotBoolean,
     Percentage,
     Positive,
@@ -50,7 +50,7 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
-class Generate(Section):
+class GenerateConfig(Section):
     kind: Literal["moons", "circles", "spirals", "gaussians", "curve", "glyphs"] = about(
         ..., "`curve` is regression, `glyphs` are 16×16 images of ten digits; the others have two classes."
     )
@@ -62,18 +62,18 @@ class Generate(Section):
     )
 
 
-class Data(Section):
-    path: Location | None = about(None, "A table, an npz, mat or h5 file, or a folder of IDX files or images.")
-    generate: Generate | None = about(None, "Generated data, instead of `path`.")
-    dev_path: Location | None = about(None, "Your own dev set. Test then never comes from `path`.")
-    test_path: Location | None = about(None, "Your own test set.")
-    target: Column | None = about(None, "A column's name or its number from 1; in an array file, a key.")
+class DataConfig(Section):
+    path: FilePath | None = about(None, "A table, an npz, mat or h5 file, or a folder of IDX files or images.")
+    generate: GenerateConfig | None = about(None, "Generated data, instead of `path`.")
+    dev_path: FilePath | None = about(None, "Your own dev set. Test then never comes from `path`.")
+    test_path: FilePath | None = about(None, "Your own test set.")
+    target: ColumnName | None = about(None, "A column's name or its number from 1; in an array file, a key.")
     inputs: Text | None = about(None, "In an array file, the key of X.")
     dev_inputs: Text | None = about(None, "The key of dev's X, in `dev_path` or else in `path`.")
     dev_target: Text | None = about(None, "The key of dev's y.")
     test_inputs: Text | None = about(None, "The key of test's X, in `test_path` or else in `path`.")
     test_target: Text | None = about(None, "The key of test's y.")
-    drop: Annotated[tuple[Column, ...], Listed] = about((), "Columns to leave out.")
+    drop: Annotated[tuple[ColumnName, ...], Listed] = about((), "Columns to leave out.")
     types: dict[Text, Kind] = about({}, "Columns' kinds, where the guess is wrong: `{zip: category}`.")
     missing: Annotated[tuple[Text, ...], Listed] = about((), "More marks of a gap, such as `-200`.")
     labels: dict[Text, Text] = about({}, "Spellings of a class to replace: `{'>50K.': '>50K'}`.")
@@ -104,8 +104,8 @@ class Data(Section):
     folds: Annotated[int, Field(ge=2, le=100), NotBoolean] | None = about(
         None, "Also cross-validate train + dev, and judge on the pooled held-out rows."
     )
-    group_by: Column | None = about(None, "Rows that share this column's value stay in one split.")
-    order_by: Column | None = about(None, "The latest rows by this column become dev and test.")
+    group_by: ColumnName | None = about(None, "Rows that share this column's value stay in one split.")
+    order_by: ColumnName | None = about(None, "The latest rows by this column become dev and test.")
     normalize: Literal["standard", "robust", "none"] = about(
         "standard", "Mean and standard deviation, or median and interquartile range, of the training rows."
     )
@@ -132,7 +132,7 @@ class Data(Section):
         return self
 
 
-class Network(Section):
+class NetworkConfig(Section):
     hidden: Annotated[tuple[Count, ...], Field(max_length=limits.LAYERS), Listed] = about(
         (256, 128), "Units in each hidden layer. `[]` is logistic or linear regression."
     )
@@ -145,7 +145,7 @@ class Network(Section):
     )
 
 
-class Augmentation(Section):
+class AugmentationConfig(Section):
     flip: bool = about(False, "Mirror half of the images. Wrong for digits and text.")
     translate: Share = about(0.0, "Greatest shift, as a share of the side.")
     rotate: Annotated[float, Field(ge=0, le=180), NotBoolean] = about(0.0, "Greatest turn, in degrees.")
@@ -158,10 +158,10 @@ class Augmentation(Section):
 
     @property
     def active(self) -> dict[str, Any]:
-        return {name: value for name, value in self if value != Augmentation.model_fields[name].default}
+        return {name: value for name, value in self if value != AugmentationConfig.model_fields[name].default}
 
 
-class EarlyStopping(Section):
+class EarlyStoppingConfig(Section):
     patience: Count = about(10, "Epochs without a better dev error before stopping. The best one is delivered.")
 
 
@@ -174,7 +174,7 @@ def _blank(value: Any) -> Any:
     return {} if value is None or value is False else value
 
 
-class Regularization(Section):
+class RegularizationConfig(Section):
     lambd: Strength = about(0.0, "L2: the cost gains λ/(2m)·Σ‖W‖². `lambd` is accepted too.", alias="lambda")
     l1: Strength = about(0.0, "The cost gains l1/m·Σ abs(W).")
     keep_prob: Kept | tuple[Kept, ...] = about(1.0, "Dropout: one number, or one for each hidden layer.")
@@ -182,11 +182,11 @@ class Regularization(Section):
     max_norm: Positive | None = about(None, "Bound on the norm of each unit's incoming weights.")
     weight_decay: Strength = about(0.0, "Decoupled: W *= 1 − rate·weight_decay. Not `lambda` under Adam.")
     label_smoothing: Share = about(0.0, "Share of each target that is spread over all classes.")
-    augmentation: Annotated[Augmentation, BeforeValidator(_blank)] = section(Augmentation)
-    early_stopping: Annotated[EarlyStopping | None, BeforeValidator(_switch)] = about(None, "Off unless written.")
+    augmentation: Annotated[AugmentationConfig, BeforeValidator(_blank)] = section(AugmentationConfig)
+    early_stopping: Annotated[EarlyStoppingConfig | None, BeforeValidator(_switch)] = about(None, "Off unless written.")
 
 
-class Training(Section):
+class TrainingConfig(Section):
     optimizer: Literal["adam", "sgd", "momentum", "rmsprop"] = about("adam", "`sgd` is plain gradient descent.")
     learning_rate: Positive = about(1e-3, "The course's α.")
     beta1: Share = about(0.9, "Of momentum and Adam.")
@@ -202,7 +202,7 @@ class Training(Section):
     )
 
 
-class Diagnosis(Section):
+class DiagnosisConfig(Section):
     human_error: StatedError | None = about(None, "Or the Bayes error: `2%`, `0.02`, or in regression an RMSE.")
     tolerance: Rate = about(0.02, "A gap above it is high. In regression, a share of the target's variance.")
     metric: Auto | Metric = about("auto", "`auto` is `balanced_error` where a class is over ten times another.")
@@ -211,11 +211,11 @@ class Diagnosis(Section):
 class Config(Section):
     name: Text | None = about(None, "Of the run folder. By default the data's.")
     seed: Seed = about(0, "Of the weights, batch order, dropout and augmentation.")
-    data: Data
-    network: Annotated[Network, BeforeValidator(_blank)] = section(Network)
-    regularization: Annotated[Regularization, BeforeValidator(_blank)] = section(Regularization)
-    training: Annotated[Training, BeforeValidator(_blank)] = section(Training)
-    diagnosis: Annotated[Diagnosis, BeforeValidator(_blank)] = section(Diagnosis)
+    data: DataConfig
+    network: Annotated[NetworkConfig, BeforeValidator(_blank)] = section(NetworkConfig)
+    regularization: Annotated[RegularizationConfig, BeforeValidator(_blank)] = section(RegularizationConfig)
+    training: Annotated[TrainingConfig, BeforeValidator(_blank)] = section(TrainingConfig)
+    diagnosis: Annotated[DiagnosisConfig, BeforeValidator(_blank)] = section(DiagnosisConfig)
 
     @property
     def keep_probs(self) -> tuple[float, ...]:

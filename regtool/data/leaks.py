@@ -6,9 +6,9 @@ from itertools import chain
 
 import numpy as np
 
-from regtool.data.dataset import Dataset, Part
-from regtool.data.inputs import TableInputs
-from regtool.data.source import Array
+from regtool.data.examples import Array
+from regtool.data.prepare.dataset import Dataset, Part
+from regtool.data.prepare.encoding import TableInputs
 
 _SAMPLE = 2_000
 _BINS = 40

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 
-from regtool.data.source import Mark, spell_number
+from regtool.data.examples import Mark, spell_number
 from regtool.errors import InputError, counted, suggestion
 
 _TEXT_GAPS = {"", "?", "n/a", "#n/a", "#na", "nan", "null", "<na>", "(null)", "\\n", "nat"}

@@ -9,7 +9,7 @@ import numpy as np
 from regtool import limits
 from regtool.config.schema import Task
 from regtool.config.yaml_text import inline
-from regtool.data.source import Array, Column, Source, Words, spell_number
+from regtool.data.examples import Array, Column, Examples, TextColumn, spell_number
 from regtool.data.spelling import level_key
 from regtool.errors import InputError, counted, listing
 
@@ -29,7 +29,7 @@ class Target:
 
 def choose_task(column: Column, task: str, name: str) -> tuple[Task, str]:
     """The task, and a sentence on how it was chosen."""
-    if isinstance(column, Words):
+    if isinstance(column, TextColumn):
         if task == "regression":
             raise InputError(f"data.task is regression, but {name} holds text.\nRemove data.task.")
         return "classification", f"{name} holds text, so this is classification."
@@ -62,21 +62,21 @@ def _is_score(values: Array, counts: Array) -> bool:
     return bool((np.diff(values) == 1).all() and bell and 5 * max(counts[[0, -1]]) < counts[peak])
 
 
-def numbers_as_words(numbers: Array) -> Words:
+def numbers_as_text(numbers: Array) -> TextColumn:
     values, codes = np.unique(numbers, return_inverse=True)
     levels = [spell_number(value) for value in values.tolist() if value == value]
-    return Words(np.where(codes < len(levels), codes, -1).astype(np.int32), levels)
+    return TextColumn(np.where(codes < len(levels), codes, -1).astype(np.int32), levels)
 
 
-def labels_in(source: Source, renamed: Mapping[str, str]) -> list[str]:
+def labels_in(source: Examples, renamed: Mapping[str, str]) -> list[str]:
     """The spellings that the source's rows use, after `data.labels`."""
     words = source.target
-    assert isinstance(words, Words)
+    assert isinstance(words, TextColumn)
     used = np.flatnonzero(np.bincount(words.codes[words.codes >= 0]))
     return [renamed.get(words.levels[code], words.levels[code]) for code in used.tolist()]
 
 
-def find_classes(sources: Sequence[Source], renamed: Mapping[str, str], name: str) -> tuple[str, ...]:
+def find_classes(sources: Sequence[Examples], renamed: Mapping[str, str], name: str) -> tuple[str, ...]:
     """Of all sources together, so that a class has one index everywhere. The first is the training file."""
     main, classes = sources[0], dict[str, str]()
     for source in sources:
@@ -130,7 +130,7 @@ def refuse_lookalikes(
         )
 
 
-def class_numbers(words: Words, classes: Sequence[str], renamed: Mapping[str, str]) -> Array:
+def class_numbers(words: TextColumn, classes: Sequence[str], renamed: Mapping[str, str]) -> Array:
     """-1 for a gap, and one past the last class for an unknown label."""
     index = {level_key(label): number for number, label in enumerate(classes)}
     return words.mapped([index.get(level_key(renamed.get(level, level)), len(classes)) for level in words.levels], -1)

@@ -101,7 +101,7 @@ def diagnose(
         human = judging["diagnosis.human_error"] = given_error(human_error, "--human-error", measure.regression)
     elif own and own.human_error is not None:
         human = given_error(own.human_error, "diagnosis.human_error", measure.regression)
-    allowed = own.tolerance if own else schema.Diagnosis.model_fields["tolerance"].default
+    allowed = own.tolerance if own else schema.DiagnosisConfig.model_fields["tolerance"].default
     if tolerance is not None:
         allowed = judging["diagnosis.tolerance"] = given_error(tolerance, "--tolerance")
         if not 0 < allowed < 1:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from regtool.data.dataset import Dataset, Part
+from regtool.data.prepare.dataset import Dataset, Part
 from regtool.engine.arrays import Array
 
 _MOST_ROWS = 10_000

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from regtool.data.dataset import Dataset, Part
-from regtool.data.inputs import PixelInputs, encode
-from regtool.data.source import Column, ColumnType, Images, Words, spell_number
+from regtool.data.examples import Column, ColumnType, Images, TextColumn, spell_number
+from regtool.data.prepare.dataset import Dataset, Part
+from regtool.data.prepare.encoding import PixelInputs, encode
 from regtool.engine.arrays import Array
 from regtool.engine.augmentation import augment
 from regtool.engine.evaluation import Evaluator
@@ -50,7 +50,7 @@ def _shown(part: Part, rows: Array, types: dict[str, ColumnType]) -> Arrays:
 
 
 def _spelled(column: Column, kind: str) -> list[str]:
-    if isinstance(column, Words):
+    if isinstance(column, TextColumn):
         return [text[:40] for text in column.spelled()]
     if kind != "number":
         stamps = np.datetime_as_string(column.astype("datetime64[s]"), "m").tolist()

@@ -11,8 +11,8 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from regtool.config import Config
-from regtool.data.dataset import Dataset, Part, prepare
-from regtool.data.loading import Loaded
+from regtool.data.prepare.dataset import Dataset, Part, prepare
+from regtool.data.read.loading import Loaded
 from regtool.diagnosis.evidence import TrainingFacts
 from regtool.diagnosis.intervals import optimism
 from regtool.diagnosis.measures import Results

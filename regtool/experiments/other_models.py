@@ -9,11 +9,11 @@ from regtool import feedback
 from regtool.config import parse_config
 from regtool.config.changes import Changes
 from regtool.config.values import given_error
-from regtool.data.dataset import is_imbalanced
-from regtool.data.source import Array, Column, Words, gaps
+from regtool.data.examples import Array, Column, TextColumn, gaps
+from regtool.data.prepare.dataset import is_imbalanced
+from regtool.data.prepare.splits import split_named
 from regtool.data.spelling import level_key
-from regtool.data.splits import split_named
-from regtool.data.targets import choose_task, class_numbers, numbers_as_words, require_shared_labels
+from regtool.data.targets import choose_task, class_numbers, numbers_as_text, require_shared_labels
 from regtool.diagnosis.evidence import DataFacts, Evidence
 from regtool.diagnosis.intervals import Estimate, wilson
 from regtool.diagnosis.measures import Measure, Results
@@ -39,7 +39,7 @@ def from_rates(rates: Mapping[str, float | str | None], rows: Mapping[str, int |
 
 
 def from_predictions(path: Path, changes: Changes) -> tuple[Evidence, dict[str, Results]]:
-    from regtool.data.tables import read_columns
+    from regtool.data.read.tables.training_table import read_columns
 
     config = parse_config({"data": {"path": path}}, changes)
     (split, truth, predicted), locate = read_columns(path, config.data, _COLUMNS)
@@ -50,8 +50,8 @@ def from_predictions(path: Path, changes: Changes) -> tuple[Evidence, dict[str, 
     task, reason = choose_task(truth, config.data.task, "target")
     if (
         task == "classification"
-        and not isinstance(truth, Words)
-        and not isinstance(predicted, Words)
+        and not isinstance(truth, TextColumn)
+        and not isinstance(predicted, TextColumn)
         and (predicted % 1).any()
     ):
         if np.isin(truth, (0, 1)).all() and ((predicted >= 0) & (predicted <= 1)).all():
@@ -70,7 +70,7 @@ def from_predictions(path: Path, changes: Changes) -> tuple[Evidence, dict[str, 
             is_imbalanced(counts) if config.diagnosis.metric == "auto" else config.diagnosis.metric == "balanced_error"
         )
         measure, guess = Measure("balanced_error" if balanced else "error"), float(counts.argmax())
-    elif isinstance(truth, Words) or isinstance(predicted, Words) or not truth[rows["train"]].var():
+    elif isinstance(truth, TextColumn) or isinstance(predicted, TextColumn) or not truth[rows["train"]].var():
         raise InputError(
             f"{path}: regression needs numbers, and a target that varies.\nCheck the columns target and prediction."
         )
@@ -114,5 +114,5 @@ def _numbered(
     return classes, class_numbers(both[0], classes, renamed), class_numbers(both[1], classes, renamed)
 
 
-def _as_words(column: Column) -> Words:
-    return column if isinstance(column, Words) else numbers_as_words(column)
+def _as_words(column: Column) -> TextColumn:
+    return column if isinstance(column, TextColumn) else numbers_as_text(column)

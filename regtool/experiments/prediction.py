@@ -9,9 +9,9 @@ import numpy as np
 from regtool import feedback
 from regtool.config import changed
 from regtool.config.changes import Changes
-from regtool.data.inputs import encode
-from regtool.data.loading import read_by_schema
-from regtool.data.source import Source, Words, gaps
+from regtool.data.examples import Examples, TextColumn, gaps
+from regtool.data.prepare.encoding import encode
+from regtool.data.read.loading import read_by_schema
 from regtool.data.targets import class_numbers, labels_in, require_shared_labels
 from regtool.engine import losses
 from regtool.engine.arrays import Array
@@ -51,11 +51,11 @@ def predict(run: RunFolder, data: Any, changes: Changes | None = None) -> Iterat
         raise InputError("The data has no rows to predict.\nGive a file that has some below its header.")
 
 
-def _truth(source: Source, classes: tuple[str, ...], renamed: dict[str, str]) -> Array | None:
+def _truth(source: Examples, classes: tuple[str, ...], renamed: dict[str, str]) -> Array | None:
     target = source.target
     if target is None or gaps(target).all():
         return None
-    if not isinstance(target, Words):
+    if not isinstance(target, TextColumn):
         return target
     numbers = class_numbers(target, classes, renamed)
     try:

@@ -13,8 +13,8 @@ from regtool.config import Config, changed, parse_config, resolve_key, value_at
 from regtool.config.changes import Changes
 from regtool.config.recipe import recipe
 from regtool.config.yaml_text import inline
-from regtool.data.dataset import Dataset
-from regtool.data.source import Images, Source, spell_number
+from regtool.data.examples import Examples, Images, spell_number
+from regtool.data.prepare.dataset import Dataset
 from regtool.diagnosis.checks import SMALL_DEV
 from regtool.errors import InputError, suggestion
 from regtool.experiments.workbench import Workbench
@@ -86,7 +86,7 @@ def example_config(name: str) -> str:
     return examples[name].read_text(encoding="utf-8")
 
 
-def _likely_gap_mark(source: Source) -> str | None:
+def _likely_gap_mark(source: Examples) -> str | None:
     """A round negative number, such as -200 or -999, that stands apart in a column."""
     columns = [] if isinstance(source.inputs, Images) else [source.target, *source.inputs.values()]
     for column in columns[:200]:

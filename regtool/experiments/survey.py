@@ -6,8 +6,8 @@ import numpy as np
 
 from regtool.config import Config
 from regtool.config.schema import Metric
-from regtool.data.dataset import Dataset, Part
 from regtool.data.leaks import best_single_column, repeated_rows
+from regtool.data.prepare.dataset import Dataset, Part
 from regtool.diagnosis.evidence import DataFacts
 from regtool.diagnosis.measures import Measure, Results
 from regtool.engine.arrays import Array

@@ -6,7 +6,7 @@ import numpy as np
 
 from regtool import limits
 from regtool.config import Config
-from regtool.data.dataset import Dataset, Part
+from regtool.data.prepare.dataset import Dataset, Part
 from regtool.engine.optimizers import MOMENTS
 from regtool.engine.settings import Architecture, Augmentation, Examples, Knobs, Loss, Plan
 

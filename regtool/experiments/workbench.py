@@ -6,8 +6,8 @@ from regtool import feedback, limits
 from regtool.config import Config
 from regtool.config.regularizers import active_regularizers, describe_regularizers
 from regtool.config.values import given_error
-from regtool.data.dataset import Dataset, prepare
-from regtool.data.loading import Loaded, load, reading_key
+from regtool.data.prepare.dataset import Dataset, prepare
+from regtool.data.read.loading import Loaded, load, reading_key
 from regtool.diagnosis.evidence import DataFacts
 from regtool.errors import InputError, counted, listing
 from regtool.experiments.job import blas_threads

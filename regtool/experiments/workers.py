@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from regtool import feedback, limits
-from regtool.data.loading import Loaded
+from regtool.data.read.loading import Loaded
 from regtool.engine.state import SCORES, State
 from regtool.experiments.job import Job, blas_threads, run_job
 from regtool.experiments.workbench import Workbench

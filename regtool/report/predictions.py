@@ -7,7 +7,7 @@ from typing import IO
 
 import numpy as np
 
-from regtool.data.preprocessing import Preprocessing
+from regtool.data.prepare.preprocessing import Preprocessing
 from regtool.data.spelling import plain_number_pattern
 from regtool.diagnosis.measures import Results
 from regtool.experiments.prediction import Predictions

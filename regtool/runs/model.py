@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from regtool.data.preprocessing import Preprocessing
+from regtool.data.prepare.preprocessing import Preprocessing
 from regtool.engine.arrays import Array
 from regtool.engine.parameters import layers
 from regtool.engine.settings import Architecture

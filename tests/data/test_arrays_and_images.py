@@ -12,11 +12,11 @@ import scipy.io
 from PIL import Image
 
 from regtool import limits
-from regtool.config.schema import Generate
-from regtool.data.generated import generate
-from regtool.data.idx import read_idx
-from regtool.data.loading import load
-from regtool.data.pictures import decode_all
+from regtool.config.schema import GenerateConfig
+from regtool.data.read.arrays.generated import generate
+from regtool.data.read.arrays.idx import read_idx
+from regtool.data.read.images.decoding import decode_all
+from regtool.data.read.loading import load
 from tests.helpers import dataset_of, matrix_of, refusal, settings_for, write, write_table
 
 X, Y = np.random.default_rng(0).standard_normal((40, 3)), np.arange(40) % 2
@@ -178,6 +178,6 @@ def test_bad_image_folders(monkeypatch):
 
 
 def test_gaussians_have_the_stated_bayes_error():
-    points, labels = generate(Generate(kind="gaussians", rows=100_000, features=5, bayes_error=0.15), seed=0)
+    points, labels = generate(GenerateConfig(kind="gaussians", rows=100_000, features=5, bayes_error=0.15), seed=0)
     assert np.mean((points.sum(axis=1) > 0) != labels) == pytest.approx(0.15, abs=3 * 0.00113)
     assert points[labels == 1].sum(axis=1).mean() == pytest.approx(-NormalDist().inv_cdf(0.15) * 5**0.5, abs=0.03)

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from regtool.data.dataset import prepare
-from regtool.data.loading import load
+from regtool.data.prepare.dataset import prepare
+from regtool.data.read.loading import load
 from regtool.data.targets import choose_task
 from tests.helpers import dataset_of, matrix_of, noise, refusal, settings_for, write_table
 

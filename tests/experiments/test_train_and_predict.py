@@ -142,7 +142,7 @@ def test_order_and_ids_are_kept_across_chunks(monkeypatch):
     run = train_on(write_table("t.csv", ID=ids[:200], a=A, y=HIGH))
     lines = write_table("new.csv", a=np.tile(A, 10), ID=ids).read_text().splitlines()
     whole = predicted(run, "new.csv")
-    monkeypatch.setattr("regtool.data.delimited._BLOCK_BYTES", 1000)
+    monkeypatch.setattr("regtool.data.read.tables.delimited._BLOCK_BYTES", 1000)
     lines[1500] += ","  # sends the reader to its slower way, in the middle of the file
     chunked = predicted(run, write("new.csv", "\n".join(lines)))
     assert [row["ID"] for row in chunked] == ids

@@ -19,7 +19,7 @@ _TILE = 200
 
 
 @dataclass(frozen=True)
-class Words:
+class TextColumn:
     """A column of text: each row's index into `levels`, or -1 for a gap."""
 
     codes: Array
@@ -28,8 +28,8 @@ class Words:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: Array | slice) -> "Words":
-        return Words(self.codes[rows], self.levels)
+    def __getitem__(self, rows: Array | slice) -> "TextColumn":
+        return TextColumn(self.codes[rows], self.levels)
 
     def mapped(self, numbers: Sequence[float] | Array, gap: float) -> Array:
         """Each row's number, given each level's."""
@@ -40,13 +40,13 @@ class Words:
         return [levels[code] for code in self.codes.tolist()]
 
     @classmethod
-    def of(cls, texts: Sequence[str | None]) -> "Words":
+    def of(cls, texts: Sequence[str | None]) -> "TextColumn":
         index: dict[str, int] = {}
         codes = [-1 if text is None else index.setdefault(text, len(index)) for text in texts]
         return cls(np.array(codes, np.int32), list(index))
 
 
-Column = Array | Words
+Column = Array | TextColumn
 """Numbers, with NaN for a gap, or text. Dates and times are seconds."""
 
 Table = dict[str, Column]
@@ -84,19 +84,19 @@ class Schema:
 
 
 @dataclass(frozen=True)
-class Source:
+class Examples:
     name: str
     inputs: Table | Images
     target: Column | None  # text for classes, numbers for regression
     positions: Array  # each row's place in its file, from 0
-    ids: Words | None = None
+    ids: TextColumn | None = None
     groups: Column | None = None
     order: Column | None = None
 
     def __len__(self) -> int:
         return len(self.positions)
 
-    def take(self, rows: Array) -> "Source":
+    def take(self, rows: Array) -> "Examples":
         inputs = (
             replace(self.inputs, pixels=self.inputs.pixels[rows])
             if isinstance(self.inputs, Images)
@@ -115,9 +115,9 @@ class Reading:
     """A reader's result. Some formats bring their own dev and test sets."""
 
     schema: Schema
-    main: Source
-    dev: Source | None = None
-    test: Source | None = None
+    main: Examples
+    dev: Examples | None = None
+    test: Examples | None = None
     notices: tuple[str, ...] = ()
     found_keys: dict[str, str] = field(default_factory=dict)  # array keys that were guessed, by setting
 
@@ -130,7 +130,7 @@ def transpose_into(out: Array, matrix: Array) -> None:
 
 
 def gaps(column: Column) -> Array:
-    return column.codes < 0 if isinstance(column, Words) else np.isnan(column)
+    return column.codes < 0 if isinstance(column, TextColumn) else np.isnan(column)
 
 
 def spell_number(number: float) -> str:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from regtool.config import Data
-from regtool.data.source import Column, Images, ImageShape, Reading, Schema, Source, Words
+from regtool.config import DataConfig
+from regtool.data.examples import Column, Examples, Images, ImageShape, Reading, Schema, TextColumn
+from regtool.data.prepare.splits import split_named
 from regtool.data.spelling import tidy
-from regtool.data.splits import split_named
 from regtool.errors import InputError, counted, listing
 
 SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pbm")
@@ -17,8 +17,8 @@ SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", "
 _STREAMED = 4096
 
 
-def read_image_folder(folder: Path, settings: Data) -> Reading:
-    from regtool.data.pictures import decode_all, usual_size
+def read_image_folder(folder: Path, settings: DataConfig) -> Reading:
+    from regtool.data.read.images.decoding import decode_all, usual_size
 
     if settings.group_by is not None or settings.order_by is not None or settings.task == "regression":
         raise InputError(f"{folder} holds classes of images.\nRemove data.group_by, order_by and task.")
@@ -46,9 +46,9 @@ def read_image_folder(folder: Path, settings: Data) -> Reading:
     return Reading(schema, main.source(0, pixels), own.get("dev"), own.get("test"), tuple(notices))
 
 
-def read_images_by_schema(path: Path, schema: Schema, streamed: bool) -> Iterator[Source]:
+def read_images_by_schema(path: Path, schema: Schema, streamed: bool) -> Iterator[Examples]:
     """A folder or a single image. Only training needs class folders."""
-    from regtool.data.pictures import decode_all
+    from regtool.data.read.images.decoding import decode_all
 
     if not schema.image_shape:
         raise InputError(f"{path} holds images, but the model was trained on a table.\nGive a table.")
@@ -107,8 +107,8 @@ class _Listing:
                 f"{self.loose[0].name}.\nPut each class's images in a folder of its own, named for the class."
             )
 
-    def source(self, start: int, pixels: np.ndarray) -> Source:
+    def source(self, start: int, pixels: np.ndarray) -> Examples:
         names: Sequence[str] = self._names[start : start + len(pixels)]
-        labels: Column = Words.of([tidy(name.partition("/")[0]) if "/" in name else None for name in names])
+        labels: Column = TextColumn.of([tidy(name.partition("/")[0]) if "/" in name else None for name in names])
         rows = np.arange(start, start + len(pixels))
-        return Source(str(self._root), Images(pixels), labels, rows, ids=Words.of(names))
+        return Examples(str(self._root), Images(pixels), labels, rows, ids=TextColumn.of(names))

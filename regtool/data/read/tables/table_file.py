@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regtool.data.layout import Layout
-from regtool.data.source import Array, Mark, Schema
+from regtool.data.examples import Array, Mark, Schema
+from regtool.data.read.tables.layout import Layout
 from regtool.data.spelling import tidy
 
 ArrowColumn = Any

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regtool.data.cells import ArrowColumn, to_mask, to_numpy
-from regtool.data.source import Array, DateOrder
+from regtool.data.examples import Array, DateOrder
+from regtool.data.read.tables.table_file import ArrowColumn, to_mask, to_numpy
 from regtool.data.spelling import DATE, TIME
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]

@@ -5,30 +5,30 @@ from dataclasses import replace
 
 import numpy as np
 
-from regtool.config import Data
+from regtool.config import DataConfig
 from regtool.config.schema import Task
-from regtool.data.roles import find_roles
-from regtool.data.source import (
+from regtool.data.examples import (
     Array,
     Column,
     ColumnType,
+    Examples,
     Images,
     ImageShape,
     Reading,
     Schema,
-    Source,
     Table,
-    Words,
+    TextColumn,
     transpose_into,
 )
+from regtool.data.read.roles import find_roles
 from regtool.data.spelling import tidy
-from regtool.data.targets import choose_task, numbers_as_words
+from regtool.data.targets import choose_task, numbers_as_text
 from regtool.errors import InputError, listing
 
 _CHANNELS = (1, 3, 4)
 
 
-def first_source(name: str, X: Array, y: Array, settings: Data, target: str) -> Reading:
+def first_source(name: str, X: Array, y: Array, settings: DataConfig, target: str) -> Reading:
     """The training arrays, which settle the schema."""
     X, labels = _aligned(name, X, y)
     assert labels is not None
@@ -40,7 +40,7 @@ def first_source(name: str, X: Array, y: Array, settings: Data, target: str) -> 
         images = _images(name, X, settings, None)
         schema = _image_schema(schema, images)
         return Reading(
-            schema, Source(name, images, _target(labels, task, settings), np.arange(len(X))), notices=(reason,)
+            schema, Examples(name, images, _target(labels, task, settings), np.arange(len(X))), notices=(reason,)
         )
     names = [f"x{number}" for number in range(1, X.shape[1] + 1)]
     table = _table(name, X, names, settings)
@@ -49,24 +49,26 @@ def first_source(name: str, X: Array, y: Array, settings: Data, target: str) -> 
     schema = replace(schema, columns=columns, input_order=tuple(names), file_order=(*names, target))
     inputs, rows = _typed(table, schema), np.arange(len(X))
     known = _target(labels, task, settings)
-    source = Source(name, inputs, known, rows, None, table.get(roles.groups), table.get(roles.order))
+    source = Examples(name, inputs, known, rows, None, table.get(roles.groups), table.get(roles.order))
     return Reading(schema, source, notices=(reason,))
 
 
-def source_by_schema(name: str, X: Array, y: Array | None, settings: Data, schema: Schema) -> Source:
+def source_by_schema(name: str, X: Array, y: Array | None, settings: DataConfig, schema: Schema) -> Examples:
     X, labels = _aligned(name, X, y)
     target = None if labels is None else _target(labels, schema.task, settings)
     if schema.image_shape:
-        return Source(name, _images(name, X, settings, schema), target, np.arange(len(X)))
+        return Examples(name, _images(name, X, settings, schema), target, np.arange(len(X)))
     if X.shape[1:] != (len(schema.input_order),):
         raise InputError(
             f"{name} has the shape {X.shape}, but the model takes rows of {len(schema.input_order)} inputs.\n"
             f"Give one row an example, with the columns {listing(schema.input_order)}."
         )
-    return Source(name, _typed(_table(name, X, list(schema.input_order), settings), schema), target, np.arange(len(X)))
+    return Examples(
+        name, _typed(_table(name, X, list(schema.input_order), settings), schema), target, np.arange(len(X))
+    )
 
 
-def with_image_shape(reading: Reading, settings: Data) -> Reading:
+def with_image_shape(reading: Reading, settings: DataConfig) -> Reading:
     """Takes a table's columns as pixels, if the settings say so."""
     if not settings.image_shape:
         return reading
@@ -75,9 +77,9 @@ def with_image_shape(reading: Reading, settings: Data) -> Reading:
     return replace(reading, main=source, schema=_image_schema(reading.schema, source.inputs))
 
 
-def columns_as_pixels(source: Source, settings: Data, schema: Schema | None) -> Source:
+def columns_as_pixels(source: Examples, settings: DataConfig, schema: Schema | None) -> Examples:
     assert not isinstance(source.inputs, Images)
-    if text := [name for name, column in source.inputs.items() if isinstance(column, Words)]:
+    if text := [name for name, column in source.inputs.items() if isinstance(column, TextColumn)]:
         raise InputError(
             f"data.image_shape takes columns as pixels, but {listing(text)} hold text.\nAdd them to data.drop."
         )
@@ -114,22 +116,22 @@ def _aligned(name: str, X: Array, y: Array | None) -> tuple[Array, Column | None
         _require_finite(name, y[:, None], gaps_allowed=True)
         return X, y.astype(np.float64)
     texts = (label.decode(errors="replace") if isinstance(label, bytes) else str(label) for label in y.tolist())
-    return X, Words.of([tidy(text) or None for text in texts])
+    return X, TextColumn.of([tidy(text) or None for text in texts])
 
 
-def _without_marks(column: Column, settings: Data) -> Column:
+def _without_marks(column: Column, settings: DataConfig) -> Column:
     marks = [float(mark) for mark in settings.missing if mark.lstrip("+-").replace(".", "", 1).isdecimal()]
-    return column if isinstance(column, Words) or not marks else np.where(np.isin(column, marks), np.nan, column)
+    return column if isinstance(column, TextColumn) or not marks else np.where(np.isin(column, marks), np.nan, column)
 
 
-def _target(labels: Column, task: Task, settings: Data) -> Column:
+def _target(labels: Column, task: Task, settings: DataConfig) -> Column:
     labels = _without_marks(labels, settings)
-    if isinstance(labels, Words) and task == "regression":
+    if isinstance(labels, TextColumn) and task == "regression":
         raise InputError("The target holds text, but the model predicts a number.\nGive numbers.")
-    return labels if isinstance(labels, Words) or task == "regression" else numbers_as_words(labels)
+    return labels if isinstance(labels, TextColumn) or task == "regression" else numbers_as_text(labels)
 
 
-def _table(name: str, X: Array, names: list[str], settings: Data) -> Table:
+def _table(name: str, X: Array, names: list[str], settings: DataConfig) -> Table:
     _require_finite(name, X, gaps_allowed=True)
     columns = np.empty(X.shape[::-1], np.result_type(X.dtype, np.float32))
     transpose_into(columns, X)
@@ -138,12 +140,12 @@ def _table(name: str, X: Array, names: list[str], settings: Data) -> Table:
 
 def _typed(table: Table, schema: Schema) -> Table:
     return {
-        name: numbers_as_words(np.asarray(table[name])) if known.kind == "category" else table[name]
+        name: numbers_as_text(np.asarray(table[name])) if known.kind == "category" else table[name]
         for name, known in schema.columns.items()
     }
 
 
-def _images(name: str, X: Array, settings: Data, schema: Schema | None) -> Images:
+def _images(name: str, X: Array, settings: DataConfig, schema: Schema | None) -> Images:
     if X.ndim == 2:
         shape = settings.image_shape or (schema.image_shape if schema else None) or ()
         if math.prod(shape) != X.shape[1]:
@@ -171,7 +173,7 @@ def _images(name: str, X: Array, settings: Data, schema: Schema | None) -> Image
 def _resized(images: Images, shape: ImageShape) -> Images:
     if images.pixels.shape[1:] == shape:
         return images
-    from regtool.data.pictures import resize_arrays
+    from regtool.data.read.images.decoding import resize_arrays
 
     return Images(resize_arrays(images.pixels, shape), images.white)
 

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regtool.data.cells import ArrowColumn, to_mask, to_numpy
-from regtool.data.source import MARKS, Array, Mark
+from regtool.data.examples import MARKS, Array, Mark
+from regtool.data.read.tables.table_file import ArrowColumn, to_mask, to_numpy
 from regtool.data.spelling import UNITS, number_pattern
 
 _REWRITES = (

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from regtool import feedback, limits
-from regtool.data.source import Array, ImageShape
+from regtool.data.examples import Array, ImageShape
 from regtool.errors import InputError
 from regtool.files import reading
 

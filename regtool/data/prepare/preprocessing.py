@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from regtool.data.features import TableFeatures
-from regtool.data.inputs import Features, PixelFeatures
-from regtool.data.source import Schema
+from regtool.data.examples import Schema
+from regtool.data.prepare.encoding import Features, PixelFeatures
+from regtool.data.prepare.features import TableFeatures
 from regtool.data.targets import Target
 
 

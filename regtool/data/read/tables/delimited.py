@@ -16,10 +16,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from regtool.config import Data
-from regtool.data.cells import Block, blank, column_names, is_skipped, is_text
-from regtool.data.layout import SAMPLE_ROWS, Row, UnclosedQuote, find_layout, find_separator, split_rows
-from regtool.data.source import MARKS, Mark, Schema
+from regtool.config import DataConfig
+from regtool.data.examples import MARKS, Mark, Schema
+from regtool.data.read.tables.layout import SAMPLE_ROWS, Row, UnclosedQuote, find_layout, find_separator, split_rows
+from regtool.data.read.tables.table_file import Block, blank, column_names, is_skipped, is_text
 from regtool.data.spelling import GAPS, is_gap, number_pattern, plain_number_pattern
 from regtool.errors import InputError, counted
 from regtool.files import encoding_of, reading
@@ -32,7 +32,7 @@ _GAP_SPELLINGS = sorted({form(gap) for gap in GAPS for form in (str, str.upper, 
 
 
 class DelimitedText:
-    def __init__(self, path: Path, settings: Data, expected: Collection[str], schema: Schema | None) -> None:
+    def __init__(self, path: Path, settings: DataConfig, expected: Collection[str], schema: Schema | None) -> None:
         self.name, self._path, self._settings = str(path), path, settings
         self._zipped = path.suffix.lower() == ".gz"
         self._encoding = encoding_of(self._telling_bytes(), path)

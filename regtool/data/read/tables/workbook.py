@@ -6,10 +6,10 @@ from pathlib import Path
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
-from regtool.config import Data
-from regtool.data.cells import Block, column_names, is_skipped
-from regtool.data.layout import SAMPLE_ROWS, Row, find_layout
-from regtool.data.source import Mark, Schema, spell_number
+from regtool.config import DataConfig
+from regtool.data.examples import Mark, Schema, spell_number
+from regtool.data.read.tables.layout import SAMPLE_ROWS, Row, find_layout
+from regtool.data.read.tables.table_file import Block, column_names, is_skipped
 from regtool.data.spelling import match_name
 from regtool.errors import InputError, listing
 from regtool.files import reading
@@ -23,7 +23,7 @@ class Workbook:
     proven_decimal: Mark | None = None
     measured: Collection[str] = ()
 
-    def __init__(self, path: Path, settings: Data, expected: Collection[str], schema: Schema | None) -> None:
+    def __init__(self, path: Path, settings: DataConfig, expected: Collection[str], schema: Schema | None) -> None:
         self.name = str(path)
         with reading(path, "a workbook", CalamineError), path.open("rb") as stream:
             book = CalamineWorkbook.from_filelike(stream)

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from regtool.config.yaml_text import inline
-from regtool.data.cells import Block
-from regtool.data.source import Column, Words, spell_number
+from regtool.data.examples import Column, TextColumn, spell_number
+from regtool.data.read.tables.table_file import Block
 from regtool.errors import InputError
 
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|totale|average|mean|avg)\b.{0,20}", re.I)
@@ -30,7 +30,7 @@ def refuse_summed_row(columns: Iterable[Column], locate: Callable[[int], str]) -
     ends = [
         column
         for column in columns
-        if not isinstance(column, Words) and len(column) > 2 * _FOOT and np.nan_to_num(column[-1]) != 0
+        if not isinstance(column, TextColumn) and len(column) > 2 * _FOOT and np.nan_to_num(column[-1]) != 0
     ]
     summed = [
         column

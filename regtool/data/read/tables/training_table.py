@@ -6,37 +6,37 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from regtool.config import Data
+from regtool.config import DataConfig
 from regtool.config.schema import Kind
-from regtool.data.arrays import with_image_shape
-from regtool.data.cells import Block, Cells
-from regtool.data.delimited import DelimitedText
-from regtool.data.kinds import RawColumn
-from regtool.data.roles import find_roles
-from regtool.data.source import Column, ColumnType, Reading, Schema, Source, Table, Words, gaps
+from regtool.data.examples import Column, ColumnType, Examples, Reading, Schema, Table, TextColumn, gaps
+from regtool.data.read.arrays.examples import with_image_shape
+from regtool.data.read.roles import find_roles
+from regtool.data.read.tables.delimited import DelimitedText
+from regtool.data.read.tables.raw_column import RawColumn
+from regtool.data.read.tables.table_file import Block, Cells
+from regtool.data.read.tables.totals import refuse_labelled_totals, refuse_summed_row
 from regtool.data.spelling import GAPS, TEXT_GAPS, find_column, is_id_name, match_name
 from regtool.data.targets import choose_task
-from regtool.data.totals import refuse_labelled_totals, refuse_summed_row
 from regtool.errors import InputError, listing
 from regtool.limits import require_memory
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 
 
-def open_table(path: Path, settings: Data, expected: Collection[str], schema: Schema | None = None) -> Cells:
+def open_table(path: Path, settings: DataConfig, expected: Collection[str], schema: Schema | None = None) -> Cells:
     """`expected` are names that its header should have."""
     if path.suffix.lower() in (".parquet", ".pq"):
-        from regtool.data.columnar import Columnar
+        from regtool.data.read.tables.typed import Columnar
 
         return Columnar(path)
     if path.suffix.lower() in _WORKBOOKS:
-        from regtool.data.workbook import Workbook
+        from regtool.data.read.tables.workbook import Workbook
 
         return Workbook(path, settings, expected, schema)
     return DelimitedText(path, settings, expected, schema)
 
 
-def read_table(path: Path, settings: Data) -> Reading:
+def read_table(path: Path, settings: DataConfig) -> Reading:
     """The training file, which settles the schema."""
     require_memory(path.stat().st_size, str(path), "Use a file with fewer rows.")
     named = isinstance(settings.target, str) and not settings.target.isdecimal()
@@ -65,12 +65,12 @@ def read_table(path: Path, settings: Data) -> Reading:
         id_column=_find_id(cells.columns, table, target),
     )
     columns = {name: table[name] for name in inputs}
-    source = Source(cells.name, columns, labels, np.arange(len(labels)), None, table.get(groups), table.get(order))
+    source = Examples(cells.name, columns, labels, np.arange(len(labels)), None, table.get(groups), table.get(order))
     notices = (f"{path.name}: {cells.description}.", *_describe_types(types), reason)
     return with_image_shape(Reading(schema, source, notices=notices), settings)
 
 
-def read_table_by_schema(cells: Cells, settings: Data, schema: Schema, streamed: bool) -> Iterator[Source]:
+def read_table_by_schema(cells: Cells, settings: DataConfig, schema: Schema, streamed: bool) -> Iterator[Examples]:
     """A dev, test or new file, by column name and saved types. The target may be absent."""
     names = {name: match_name(name, cells.columns) for name in schema.columns}
     if lacking := [name for name, found in names.items() if found is None]:
@@ -92,11 +92,13 @@ def read_table_by_schema(cells: Cells, settings: Data, schema: Schema, streamed:
         spelled_ids = reader.raw(ids).verbatim() if ids else None
         saved, table = reader.read({name: known.kind for name, known in saved.items()}, saved=saved)
         columns = {name: table[found] for name, found in inputs.items()}
-        yield Source(cells.name, columns, labels or table.get(target or ""), np.arange(done, done + rows), spelled_ids)
+        yield Examples(
+            cells.name, columns, labels or table.get(target or ""), np.arange(done, done + rows), spelled_ids
+        )
         done += rows
 
 
-def read_columns(path: Path, settings: Data, wanted: Sequence[str]) -> tuple[list[Column], Callable[[int], str]]:
+def read_columns(path: Path, settings: DataConfig, wanted: Sequence[str]) -> tuple[list[Column], Callable[[int], str]]:
     """A few named columns, and a way to tell where a row stands."""
     cells = open_table(path, settings, wanted)
     names = [find_column(name, cells.columns, f"it needs {listing(wanted)}", cells.name) for name in wanted]
@@ -104,14 +106,14 @@ def read_columns(path: Path, settings: Data, wanted: Sequence[str]) -> tuple[lis
     return list(reader.read(dict.fromkeys(names))[1].values()), reader.locate
 
 
-def open_by_schema(path: Path, settings: Data, schema: Schema) -> Cells:
+def open_by_schema(path: Path, settings: DataConfig, schema: Schema) -> Cells:
     header = "none" if settings.header == "none" else "auto"
     expected = () if schema.file_order else [*schema.columns, schema.target]
     return open_table(path, settings.model_copy(update={"header": header}), expected, schema)
 
 
 class BlockReader:
-    def __init__(self, cells: Cells, settings: Data, block: Block, first_row: int) -> None:
+    def __init__(self, cells: Cells, settings: DataConfig, block: Block, first_row: int) -> None:
         self._cells, self._settings, self._block, self._first_row = cells, settings, block, first_row
         self._raw: dict[str, RawColumn] = {}
         refuse_labelled_totals(block, self.locate)
@@ -149,7 +151,7 @@ class BlockReader:
         refuse_summed_row(table.values(), self.locate)
         return types, table
 
-    def labels(self, name: str, kind: Kind | None) -> Words:
+    def labels(self, name: str, kind: Kind | None) -> TextColumn:
         raw = self.raw(name)
         return raw.words(GAPS if (kind or raw.guess_kind()) == "number" else TEXT_GAPS)
 
@@ -161,7 +163,7 @@ def _whole(cells: Cells, as_text: Collection[str]) -> Block:
     return block
 
 
-def _find_target(cells: Cells, settings: Data) -> str:
+def _find_target(cells: Cells, settings: DataConfig) -> str:
     if len(cells.columns) < 2:
         raise InputError(
             f"{cells.name} has a single column ({cells.description}).\n"
@@ -184,7 +186,7 @@ def _find_id(names: Collection[str], table: Table, target: str) -> str | None:
     def identifies(column: Column | None, named: bool) -> bool:
         if column is None:  # dropped, so not read
             return named
-        if isinstance(column, Words):
+        if isinstance(column, TextColumn):
             return len(column.levels) >= len(column) * (0.5 if named else 1)
         return named and not gaps(column).any() and 2 * len(np.unique(column)) >= len(column)
 

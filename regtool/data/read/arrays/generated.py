@@ -4,8 +4,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from regtool.config.schema import Generate
-from regtool.data.source import Array
+from regtool.config.schema import GenerateConfig
+from regtool.data.examples import Array
 from regtool.errors import InputError
 from regtool.limits import require_memory
 
@@ -17,7 +17,7 @@ _STROKES = np.array(
 _DIGITS = ("012345", "12", "01346", "01236", "1256", "02356", "023456", "012", "0123456", "012356")
 
 
-def generate(settings: Generate, seed: int) -> tuple[Array, Array]:
+def generate(settings: GenerateConfig, seed: int) -> tuple[Array, Array]:
     random, rows = np.random.default_rng([seed, 1]), settings.rows
     width = 10 * _SIDE**2 if settings.kind == "glyphs" else settings.features
     require_memory(24 * rows * width, "Generating the data", "Lower data.generate.rows or features.")

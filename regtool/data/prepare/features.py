@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from regtool.config import Data
-from regtool.data.source import Array, Column, Schema, Table, Words
+from regtool.config import DataConfig
+from regtool.data.examples import Array, Column, Schema, Table, TextColumn
 from regtool.data.spelling import is_id_name, level_key, match_name
 from regtool.errors import InputError, listing
 
@@ -52,7 +52,7 @@ class CategoryFeature:
     def width(self) -> int:
         return len(self.levels) + self.pooled
 
-    def codes(self, words: Words) -> Array:
+    def codes(self, words: TextColumn) -> Array:
         """-1, which sets no input, for a level that the net has no weights for."""
         index, other = (
             {level: code for code, level in enumerate(self.levels)},
@@ -78,7 +78,7 @@ class TableFeatures:
         return numbers + sum(feature.width for feature in self.categories)
 
 
-def fit_features(table: Table, schema: Schema, rows: Array, settings: Data) -> TableFeatures:
+def fit_features(table: Table, schema: Schema, rows: Array, settings: DataConfig) -> TableFeatures:
     numbers: list[NumberFeature] = []
     categories, left_out = [], {}
     insisted = {match_name(name, table) for name in settings.types}
@@ -88,7 +88,7 @@ def fit_features(table: Table, schema: Schema, rows: Array, settings: Data) -> T
             name not in insisted and len(table) > 1 and _identifying(name, whole, column)
         ):
             left_out[name] = reason
-        elif isinstance(column, Words):
+        elif isinstance(column, TextColumn):
             categories.append(_fit_category(name, column))
         else:
             numbers.extend(_fit_numbers(name, column, schema.columns[name].kind, settings))
@@ -101,15 +101,15 @@ def fit_features(table: Table, schema: Schema, rows: Array, settings: Data) -> T
 
 
 def _constant(column: Column) -> str | None:
-    values = column.codes if isinstance(column, Words) else column
-    if (values < 0 if isinstance(column, Words) else np.isnan(values)).all():
+    values = column.codes if isinstance(column, TextColumn) else column
+    if (values < 0 if isinstance(column, TextColumn) else np.isnan(values)).all():
         return "empty"
     return "constant" if (values == values[0]).all() else None
 
 
 def _identifying(name: str, whole: Column, column: Column) -> str | None:
     """Ids and free text name a row and teach nothing."""
-    if isinstance(column, Words):
+    if isinstance(column, TextColumn):
         counts = np.bincount(column.codes[column.codes >= 0])
         seen = np.flatnonzero(counts)
         wordy = np.mean([column.levels[code].count(" ") for code in seen[:200]]) >= 3
@@ -121,7 +121,7 @@ def _identifying(name: str, whole: Column, column: Column) -> str | None:
         ):
             return "free text" if wordy else "an id, or nearly"
         return None
-    assert not isinstance(whole, Words)
+    assert not isinstance(whole, TextColumn)
     if whole[0] in (0, 1) and whole[-1] - whole[0] >= len(whole) - 1 and (np.diff(whole) == 1).mean() > 0.95:
         return "a row number"
     if is_id_name(name) and (column == np.round(column)).all() and 2 * len(np.unique(column)) > len(column):
@@ -129,7 +129,7 @@ def _identifying(name: str, whole: Column, column: Column) -> str | None:
     return None
 
 
-def _fit_category(name: str, words: Words) -> CategoryFeature:
+def _fit_category(name: str, words: TextColumn) -> CategoryFeature:
     codes, firsts, counts = np.unique(words.codes, return_index=True, return_counts=True)
     tally: dict[str, int] = {}
     for at in np.argsort(firsts):  # by first appearance, so that a level's spelling does not move its input
@@ -140,7 +140,7 @@ def _fit_category(name: str, words: Words) -> CategoryFeature:
     return CategoryFeature(name, tuple(levels), pooled=len(levels) < len(tally))
 
 
-def _fit_numbers(name: str, column: Array, kind: str, settings: Data) -> Iterator[NumberFeature]:
+def _fit_numbers(name: str, column: Array, kind: str, settings: DataConfig) -> Iterator[NumberFeature]:
     lacking = np.isnan(column)
     present = column[~lacking] if lacking.any() else column
     parts: tuple[Part, ...] = ("value", *_CYCLES[kind])

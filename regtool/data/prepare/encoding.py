@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from regtool.data.features import TableFeatures
-from regtool.data.source import Array, Images, Table, Words, transpose_into
+from regtool.data.examples import Array, Images, Table, TextColumn, transpose_into
+from regtool.data.prepare.features import TableFeatures
 from regtool.limits import require_memory
 
 _VALUES_AT_ONCE = 500_000
@@ -144,6 +144,6 @@ def encode(features: Features, examples: Table | Images, dtype: str) -> Inputs:
         transpose_into(matrix[rows, : len(block)], block)
     for at, category in enumerate(features.categories, start=len(features.numbers)):
         words = examples[category.column]
-        assert isinstance(words, Words)
+        assert isinstance(words, TextColumn)
         matrix[:, at] = category.codes(words)
     return TableInputs(matrix, np.arange(count), features)

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from regtool.config import Data
-from regtool.data.arrays import first_source, source_by_schema
-from regtool.data.source import Array, Reading, Schema, Source
+from regtool.config import DataConfig
+from regtool.data.examples import Array, Examples, Reading, Schema
+from regtool.data.read.arrays.examples import first_source, source_by_schema
 from regtool.data.spelling import match_name
 from regtool.errors import InputError, listing
 from regtool.files import read_npz, reading
@@ -25,7 +25,7 @@ _INPUT_NAME = re.compile(r"(^|[\W_])x|x$|image|data|input|feature", re.I)
 _TARGET_NAME = re.compile(r"(^|[\W_])y|y$|label|target", re.I)
 
 
-def read_array_file(path: Path, settings: Data) -> Reading:
+def read_array_file(path: Path, settings: DataConfig) -> Reading:
     """The training arrays, and the file's dev and test arrays where they are named or plain to see."""
     with _opened(path) as arrays:
         keys = {"": _pair(arrays, path, "", settings.inputs, settings.target, need_target=True)}
@@ -52,7 +52,7 @@ def read_array_file(path: Path, settings: Data) -> Reading:
     return replace(main, dev=dev, test=test, notices=(told, *main.notices), found_keys=found)
 
 
-def read_array_file_by_schema(path: Path, settings: Data, schema: Schema, role: str) -> Source:
+def read_array_file_by_schema(path: Path, settings: DataConfig, schema: Schema, role: str) -> Examples:
     """`role` is dev, test, or "" for new data, which may lack a target."""
     with _opened(path) as arrays:
         inputs, target = (getattr(settings, f"{role}_{part}", None) for part in ("inputs", "target"))

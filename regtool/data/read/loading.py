@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from regtool import limits
-from regtool.config import Data
-from regtool.data import array_files, idx, image_folders
-from regtool.data.arrays import columns_as_pixels, first_source, source_by_schema
-from regtool.data.generated import generate
-from regtool.data.source import Column, Images, Reading, Schema, Source, Words, gaps
+from regtool.config import DataConfig
+from regtool.data.examples import Column, Examples, Images, Reading, Schema, TextColumn, gaps
+from regtool.data.read.arrays import files as array_files
+from regtool.data.read.arrays import idx
+from regtool.data.read.arrays.examples import columns_as_pixels, first_source, source_by_schema
+from regtool.data.read.arrays.generated import generate
+from regtool.data.read.images import folders as image_folders
 from regtool.data.targets import find_classes
 from regtool.errors import InputError, counted, nearest
 
@@ -28,11 +30,11 @@ class Loaded:
     digest: str  # of the values read, so saving a file another way does not change it
 
 
-def reading_key(settings: Data) -> str:
+def reading_key(settings: DataConfig) -> str:
     return settings.model_dump_json(exclude=_AFTER_READING | (set() if settings.generate else {"split_seed"}))
 
 
-def load(settings: Data) -> Loaded:
+def load(settings: DataConfig) -> Loaded:
     reading = _read_training_data(settings)
     sources = {"main": reading.main, "dev": reading.dev, "test": None if settings.dev_path else reading.test}
     for role, path in (("dev", settings.dev_path), ("test", settings.test_path)):
@@ -56,7 +58,7 @@ def load(settings: Data) -> Loaded:
     return Loaded(reading, classes, _digest(labelled))
 
 
-def read_by_schema(origin: Any, settings: Data, schema: Schema, role: str = "") -> Iterator[Source]:
+def read_by_schema(origin: Any, settings: DataConfig, schema: Schema, role: str = "") -> Iterator[Examples]:
     """A dev or test file in one piece; or with no role new data, from a path or from memory, in chunks."""
     if not isinstance(origin, Path):
         if not (isinstance(origin, Mapping) or hasattr(origin, "columns")):
@@ -81,22 +83,22 @@ def read_by_schema(origin: Any, settings: Data, schema: Schema, role: str = "") 
     yield from _read_table_by_schema(origin, settings, schema, streamed=not role)
 
 
-def _read_table_by_schema(origin: Any, settings: Data, schema: Schema, streamed: bool) -> Iterator[Source]:
-    from regtool.data import tables
+def _read_table_by_schema(origin: Any, settings: DataConfig, schema: Schema, streamed: bool) -> Iterator[Examples]:
+    from regtool.data.read.tables import training_table as tables
 
     if not schema.columns:
         raise InputError("The model was trained on images, but this is a table.\nGive a folder or an array of images.")
     if isinstance(origin, Path):
         cells = tables.open_by_schema(origin, settings, schema)
     else:
-        from regtool.data.columnar import Columnar
+        from regtool.data.read.tables.typed import Columnar
 
         cells = Columnar(origin)
     for source in tables.read_table_by_schema(cells, settings, schema, streamed):
         yield columns_as_pixels(source, settings, schema) if schema.image_shape else source
 
 
-def _read_training_data(settings: Data) -> Reading:
+def _read_training_data(settings: DataConfig) -> Reading:
     if settings.generate:
         reading = first_source(settings.generate.kind, *generate(settings.generate, settings.split_seed), settings, "y")
         return replace(reading, notices=())
@@ -115,7 +117,7 @@ def _read_training_data(settings: Data) -> Reading:
         raise InputError(f"{path} is only a part of a data set.\nSet data.path to the folder that holds all of it.")
     if path.suffix.lower() in array_files.SUFFIXES:
         return array_files.read_array_file(path, settings)
-    from regtool.data.tables import read_table
+    from regtool.data.read.tables.training_table import read_table
 
     return read_table(path, settings)
 
@@ -135,7 +137,7 @@ def _require_existing(path: Path, key: str) -> None:
         raise InputError(f"{path} does not exist ({key}).\n{fix}")
 
 
-def _with_targets(source: Source, target: str, notices: list[str]) -> Source:
+def _with_targets(source: Examples, target: str, notices: list[str]) -> Examples:
     if source.target is None or (lacking := gaps(source.target)).all():
         raise InputError(
             f"{source.name} has no values of the target, {target}, so it cannot be trained or scored on.\n"
@@ -147,14 +149,14 @@ def _with_targets(source: Source, target: str, notices: list[str]) -> Source:
     return source.take(np.flatnonzero(~lacking))
 
 
-def _digest(sources: Mapping[str, Source]) -> str:
+def _digest(sources: Mapping[str, Examples]) -> str:
     digest = hashlib.sha256()
     for role, source in sources.items():
         inputs = source.inputs
         columns: list[Column | None] = [inputs.pixels] if isinstance(inputs, Images) else list(inputs.values())
         digest.update(role.encode())
         for column in (*columns, source.target, source.groups, source.order):
-            if isinstance(column, Words):
+            if isinstance(column, TextColumn):
                 digest.update("\0".join(column.levels).encode(errors="replace"))
                 column = column.codes
             if column is not None:

@@ -7,15 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from regtool.config import Data
+from regtool.config import DataConfig
 from regtool.config.schema import Kind
 from regtool.config.yaml_text import inline
-from regtool.data.cells import ArrowColumn, is_text, to_mask, to_numpy
-from regtool.data.dates import DateTexts, times_of_day
-from regtool.data.numbers import NumberTexts
-from regtool.data.source import MARKS, Array, Column, ColumnType, DateOrder, Mark, Words
+from regtool.data.examples import MARKS, Array, Column, ColumnType, DateOrder, Mark, TextColumn
+from regtool.data.read.tables.dates import DateTexts, times_of_day
+from regtool.data.read.tables.numbers import NumberTexts
+from regtool.data.read.tables.table_file import ArrowColumn, is_text, to_mask, to_numpy
 from regtool.data.spelling import GAPS, TEXT_GAPS, tidy
-from regtool.data.targets import numbers_as_words
+from regtool.data.targets import numbers_as_text
 from regtool.errors import InputError
 
 _JUDGED = 2_000  # distinct cells
@@ -27,7 +27,7 @@ _ORDERS: tuple[DateOrder, DateOrder] = ("dmy", "mdy")
 class RawColumn:
     """A column's cells. Text is worked on as its distinct values, which are usually few."""
 
-    def __init__(self, name: str, cells: ArrowColumn, settings: Data, locate: Callable[[int], str]) -> None:
+    def __init__(self, name: str, cells: ArrowColumn, settings: DataConfig, locate: Callable[[int], str]) -> None:
         self.name, self._settings, self._locate = name, settings, locate
         self._parsed = None if is_text(cells) else to_numpy(cells, np.nan)
         texts = cells if self._parsed is None else pa.chunked_array([], pa.string())
@@ -88,21 +88,21 @@ class RawColumn:
             )
         return values
 
-    def words(self, gap_spellings: Collection[str]) -> Words:
+    def words(self, gap_spellings: Collection[str]) -> TextColumn:
         if self._parsed is not None:
-            return numbers_as_words(np.asarray(self.read(ColumnType("number"))))
+            return numbers_as_text(np.asarray(self.read(ColumnType("number"))))
         present = ~self._among(gap_spellings)
         # NA is R's gap, unless it stands among codes like itself: countries, say.
         if not (self._matching("^[A-Z]{2,5}$") & ~self._among(("na", *_WORDS))).any():
             present &= ~self._matching("^NA$")
         levels, codes = self._texts.filter(pa.array(present)).to_pylist(), np.where(present, present.cumsum() - 1, -1)
         if self._matching("[^ -~]|  ").any():  # else a million ids are spared the tidying
-            tidied = Words.of([tidy(level) for level in levels])
+            tidied = TextColumn.of([tidy(level) for level in levels])
             levels, codes = tidied.levels, np.append(tidied.codes, -1)[codes]
-        return Words(codes.astype(np.int32)[self._codes], levels)
+        return TextColumn(codes.astype(np.int32)[self._codes], levels)
 
-    def verbatim(self) -> Words:
-        return self.words(()) if self._parsed is not None else Words(self._codes, self._texts.to_pylist())
+    def verbatim(self) -> TextColumn:
+        return self.words(()) if self._parsed is not None else TextColumn(self._codes, self._texts.to_pylist())
 
     def _mark(self, marks: Collection[Mark], custom: Mark | None) -> Mark:
         if self._settings.decimal != "auto":

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regtool.config import Data
-from regtool.data.source import Array, Column, Reading, Source, Words, gaps
+from regtool.config import DataConfig
+from regtool.data.examples import Array, Column, Examples, Reading, TextColumn, gaps
 from regtool.errors import InputError, counted
 
 _NAMES = {
@@ -31,7 +31,9 @@ def split_named(name: str) -> str | None:
     return next((split for split, pattern in _NAMES.items() if re.fullmatch(pattern, bare)), None)
 
 
-def split_rows(reading: Reading, labels: Array | None, settings: Data, fold: int | None = None) -> dict[str, Rows]:
+def split_rows(
+    reading: Reading, labels: Array | None, settings: DataConfig, fold: int | None = None
+) -> dict[str, Rows]:
     """`labels` are the main source's class numbers. With a `fold`, that fold of train + dev is the dev set."""
     main, random = reading.main, np.random.default_rng(settings.split_seed)
     units = _Units(main, labels, random)
@@ -70,7 +72,7 @@ def split_rows(reading: Reading, labels: Array | None, settings: Data, fold: int
     return rows
 
 
-def _held_out(rows: int, reading: Reading, settings: Data) -> tuple[int, int]:
+def _held_out(rows: int, reading: Reading, settings: DataConfig) -> tuple[int, int]:
     """How many of the main source's rows become dev and test."""
     if reading.dev:
         return 0, 0
@@ -82,7 +84,7 @@ def _held_out(rows: int, reading: Reading, settings: Data) -> tuple[int, int]:
     return max(1, round(rows * dev / (train + dev + test))), round(rows * test / (train + dev + test))
 
 
-def _own_rows(reading: Reading, settings: Data, random: np.random.Generator) -> dict[str, Rows]:
+def _own_rows(reading: Reading, settings: DataConfig, random: np.random.Generator) -> dict[str, Rows]:
     own = {
         name: Rows(name, np.arange(len(source)))
         for name, source in (("dev", reading.dev), ("test", reading.test))
@@ -97,7 +99,7 @@ def _own_rows(reading: Reading, settings: Data, random: np.random.Generator) -> 
     return own
 
 
-def _train_dev_count(rows: int, reading: Reading, settings: Data) -> int:
+def _train_dev_count(rows: int, reading: Reading, settings: DataConfig) -> int:
     if settings.train_dev != "auto":
         return round(settings.train_dev * rows)
     may_differ = reading.dev is not None or reading.main.order is not None
@@ -106,14 +108,14 @@ def _train_dev_count(rows: int, reading: Reading, settings: Data) -> int:
 
 def group_codes(column: Column) -> Array:
     """A number for each group. A row with a gap is a group of its own."""
-    codes = column.codes if isinstance(column, Words) else np.unique(column, return_inverse=True)[1]
+    codes = column.codes if isinstance(column, TextColumn) else np.unique(column, return_inverse=True)[1]
     return np.where(gaps(column), codes.max() + 1 + np.arange(len(codes)), codes)
 
 
 class _Units:
     """Orders rows so that any run of them is a fair sample, and cuts only between groups."""
 
-    def __init__(self, source: Source, labels: Array | None, random: np.random.Generator) -> None:
+    def __init__(self, source: Examples, labels: Array | None, random: np.random.Generator) -> None:
         self._labels = np.zeros(len(source), np.int16) if labels is None else labels.astype(np.int16)
         self._groups = None if source.groups is None else group_codes(source.groups)
         self._together = self._groups
@@ -132,7 +134,7 @@ class _Units:
         return rows[np.argsort(place[member_of], kind="stable")]
 
     def by_time(self, times: Column) -> Array:
-        assert not isinstance(times, Words)
+        assert not isinstance(times, TextColumn)
         if lacking := int(gaps(times).sum()):
             raise InputError(
                 f"data.order_by has gaps in {counted(lacking, 'row')} of {self._name}.\nFill or remove them."

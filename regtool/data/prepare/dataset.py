@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from regtool import limits
-from regtool.config import Data
-from regtool.data.features import fit_features
-from regtool.data.inputs import Inputs, encode, fit_pixels
-from regtool.data.loading import Loaded
-from regtool.data.preprocessing import Preprocessing
-from regtool.data.source import Array, Images, Source, Words
-from regtool.data.splits import group_codes, split_rows
+from regtool.config import DataConfig
+from regtool.data.examples import Array, Examples, Images, TextColumn
+from regtool.data.prepare.encoding import Inputs, encode, fit_pixels
+from regtool.data.prepare.features import fit_features
+from regtool.data.prepare.preprocessing import Preprocessing
+from regtool.data.prepare.splits import group_codes, split_rows
+from regtool.data.read.loading import Loaded
 from regtool.data.targets import Target, class_numbers
 from regtool.errors import InputError, counted, listing
 
 
 @dataclass(frozen=True)
 class Part:
-    source: Source
+    source: Examples
     inputs: Inputs
     truth: Array  # class numbers, or values in the target's units
     groups: Array | None
@@ -75,12 +75,12 @@ def is_imbalanced(counts: Array) -> bool:
     return bool(counts.any() and counts.max() > 10 * counts[counts > 0].min())
 
 
-def prepare(loaded: Loaded, settings: Data, dtype: str = "float32", fold: int | None = None) -> Dataset:
+def prepare(loaded: Loaded, settings: DataConfig, dtype: str = "float32", fold: int | None = None) -> Dataset:
     reading, schema = loaded.reading, loaded.reading.schema
     sources = {name: source for name in ("main", "dev", "test") if (source := getattr(reading, name))}
     truths = {
         name: class_numbers(source.target, loaded.classes, settings.labels)
-        if isinstance(source.target, Words)
+        if isinstance(source.target, TextColumn)
         else source.target
         for name, source in sources.items()
     }

@@ -7,8 +7,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet
 
-from regtool.data.cells import ArrowColumn, Block, distinct_names
-from regtool.data.source import Array, Mark
+from regtool.data.examples import Array, Mark
+from regtool.data.read.tables.table_file import ArrowColumn, Block, distinct_names
 from regtool.errors import InputError, listing
 from regtool.files import reading, replacing
 from regtool.limits import require_memory

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from regtool.config import Data
+from regtool.config import DataConfig
 from regtool.config.schema import Kind
 from regtool.data.spelling import find_column
 
@@ -16,7 +16,7 @@ class Roles:
     order: str
 
 
-def find_roles(names: Sequence[str], settings: Data, source: str, target: str = "") -> Roles:
+def find_roles(names: Sequence[str], settings: DataConfig, source: str, target: str = "") -> Roles:
     def find(wanted: str | int | None, key: str) -> str:
         return "" if wanted is None else find_column(wanted, names, f"data.{key}", source)
 

@@ -1,0 +1,1 @@
+"""From `RawData` to a `Dataset`: split, with everything fitted on the training rows alone."""

@@ -1,0 +1,1 @@
+"""npz, mat, h5 and IDX files, arrays in memory, and generated data."""

@@ -1,0 +1,1 @@
+"""Image files: finding them and their labels, and decoding them."""
