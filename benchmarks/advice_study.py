@@ -18,8 +18,9 @@ from problems import Case, cases
 
 import regtool
 from regtool.config import changed
-from regtool.experiments.trials import Trial, Venue, start_search
-from regtool.experiments.workbench import Workbench
+from regtool.data.cache import DatasetCache
+from regtool.search.search import Search, SearchOptions
+from regtool.search.trials import Trial
 
 BUDGET = 12.0
 BADLY_SET = 0.04
@@ -69,8 +70,8 @@ def _tpe_leaders(run: regtool.Run, folder: Path, seconds: float) -> list[tuple[f
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    started, bench = time.time(), Workbench()
-    with start_search("tpe", run.config, bench, Venue(folder, jobs=1)) as search:
+    started, search = time.time(), Search(run.config, DatasetCache(), SearchOptions(folder, jobs=1))
+    with search.opened("tpe"):
         leaders = [(0.0, search.train([{}])[0])]
 
         def objective(draw: optuna.Trial) -> float:

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from regtool.config import parse_config
+from regtool.data.cache import DatasetCache
 from regtool.engine import training
 from regtool.engine.penalties import penalty
 from regtool.engine.state import SCORES
-from regtool.experiments.translation import examples_of, knobs_of, plan_of
-from regtool.experiments.workbench import Workbench
+from regtool.model.resolving import resolve
 
 # By λ: the cost before steps 0, 10,000 and 20,000, then train and dev accuracy.
 PUBLISHED = {
@@ -30,16 +30,19 @@ def repeat(data: Path, lambd: float) -> list[float]:
         {"data": {"path": data / "football/data.mat", "normalize": "none"}, "training": settings},
         {"hidden": [20, 3], "lambda": lambd},
     )
-    dataset = Workbench().dataset(config)
-    plan, net = plan_of(config, dataset), knobs_of(config)
-    train, dev = (examples_of(dataset.parts[name], dataset) for name in ("train", "dev"))
-    random, sizes = np.random.RandomState(3), plan.architecture.sizes
+    dataset = DatasetCache().dataset(config)
+    resolved, train, dev = resolve(config, dataset), dataset.splits["train"], dataset.splits["dev"]
+    stack, net = resolved.stack, resolved.model
+    random, sizes = np.random.RandomState(3), stack.architecture.widths
     layers = [np.vstack([random.randn(out, n).T / np.sqrt(n), np.zeros(out)]) for n, out in pairwise(sizes)]
     theta = np.concatenate([layer.ravel() for layer in layers])[None]
-    start = training.start(plan, [net], train, theta)
-    track = deque(training.epochs(plan, [net], train, dev, start), maxlen=1)[0].tracks[0]
-    history = dict(zip(SCORES, track.history.T, strict=False))
-    costs = [track.starting_loss + penalty(theta, sizes, net, 211), *(history["train_loss"] + history["penalty"])]
+    start = training.start(stack, [net], train, theta)
+    trained = deque(training.epochs(stack, [net], train, dev, start), maxlen=1)[0].models[0]
+    history = dict(zip(SCORES, trained.history.T, strict=False))
+    costs = [
+        trained.starting_loss + penalty(theta, stack.architecture, net.penalties, 211),
+        *(history["train_loss"] + history["penalty"]),
+    ]
     return [*costs[:30_000:10_000], 1 - history["train_error"][-1], 1 - history["dev_error"][-1]]
 
 

@@ -18,10 +18,10 @@ TIMED = "import sys, time; {imports}; started = time.perf_counter(); {work}; pri
 SCRIPTS = {
     "pyarrow": TIMED.format(imports="import pyarrow.csv", work="pyarrow.csv.read_csv(sys.argv[1])"),
     "regtool": TIMED.format(
-        imports="import regtool.data.read.tables.training_table; from regtool.config import parse_config; "
-        "from regtool.experiments.workbench import Workbench",
+        imports="import regtool.data.read.tables.training_table, bs4; from regtool.config import parse_config; "
+        "from regtool.analysis.facts import data_facts; from regtool.data.cache import DatasetCache",
         work="config = parse_config({'data': {'path': sys.argv[1], 'target': 'y'}}); "
-        "bench = Workbench(); bench.facts(bench.resolve(config))",
+        "data_facts(config, DatasetCache().dataset(config))",
     ),
 }
 

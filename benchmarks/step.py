@@ -8,12 +8,16 @@ import sys
 import time
 from collections.abc import Callable
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 from workloads import KEEP_PROB, LAMBDA, WORKLOADS, Workload
 
-from regtool.engine.settings import Architecture, Examples, Knobs, Plan
+from regtool.config.schema import NetworkConfig
+from regtool.engine.architecture import Architecture
+from regtool.engine.penalties import Penalties
+from regtool.engine.settings import ModelSettings, StackSettings
 from regtool.engine.training import Stack, start
 from regtool.limits import cores
 
@@ -52,11 +56,12 @@ def engine(workload: Workload, steps: int) -> Callable[[], None]:
     """Shuffling, gathering the batch, dropout, back-propagation, L2 and Adam."""
     random, (*widths, classes) = np.random.default_rng(0), workload.sizes
     X = random.standard_normal((steps * workload.batch, widths[0]), np.float32)
-    train = Examples(Matrix(X), random.integers(classes, size=len(X)))
-    head = (1, "relu", "binary") if classes == 2 else (classes, "relu", "multiclass")
-    plan = Plan(Architecture((*widths, head[0]), *head[1:]), epochs=ROUNDS, batch_size=workload.batch)
-    nets = [Knobs((1, *[KEEP_PROB] * (len(widths) - 1)), lambd=LAMBDA)]
-    stack, epochs = Stack(plan, nets, train, start(plan, nets, train)), iter(range(1, 1000))
+    train = SimpleNamespace(inputs=Matrix(X), targets=random.integers(classes, size=len(X)))
+    outputs, loss = (1, "binary") if classes == 2 else (classes, "multiclass")
+    architecture = Architecture((widths[0],), NetworkConfig(hidden=widths[1:]).layers(outputs), loss)
+    settings = StackSettings(architecture, epochs=ROUNDS, batch_size=workload.batch)
+    nets = [ModelSettings((1, *[KEEP_PROB] * (len(widths) - 1)), penalties=Penalties(LAMBDA))]
+    stack, epochs = Stack(settings, nets, train, start(settings, nets, train)), iter(range(1, 1000))
     return lambda: stack.run_epoch(next(epochs))
 
 

@@ -3,19 +3,22 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from regtool.errors import InputError
+from regtool.errors import InputError, InputWarning
 from regtool.version import VERSION
 
 if TYPE_CHECKING:
     from regtool.api.diagnosing import diagnose
-    from regtool.api.results import Report, Run, load_run
+    from regtool.api.estimators import Classifier, Regressor
+    from regtool.api.results import Report, Run, Summary, load_run
     from regtool.api.searches import ablate, check, compare, sweep, tune
     from regtool.api.training import resume, train
-    from regtool.report.summary import Summary
 
 __version__ = VERSION
 __all__ = [
+    "Classifier",
     "InputError",
+    "InputWarning",
+    "Regressor",
     "Report",
     "Run",
     "Summary",
@@ -32,10 +35,10 @@ __all__ = [
 
 _HOMES = {
     "api.diagnosing": ("diagnose",),
-    "api.results": ("Report", "Run", "load_run"),
+    "api.results": ("Report", "Run", "Summary", "load_run"),
     "api.searches": ("ablate", "check", "compare", "sweep", "tune"),
     "api.training": ("resume", "train"),
-    "report.summary": ("Summary",),
+    "api.estimators": ("Classifier", "Regressor"),
 }
 
 

@@ -1,4 +1,4 @@
-"""The one exception for users' mistakes, one for an interruption, and wording that its messages share."""
+"""The exceptions and the warning that users see, and wording that their messages share."""
 
 from collections.abc import Iterable
 
@@ -7,8 +7,19 @@ class InputError(Exception):
     """Bad input. The message says where, what was found and what to do."""
 
 
+class InputWarning(UserWarning):
+    """Part of the input was left out, or is unlike the training data."""
+
+
 class CannotWrite(InputError):
     """The disk is full, or the folder read-only."""
+
+
+class WorkerLost(InputError):
+    def __init__(self, message: str, continuation: str | None = None) -> None:
+        """`continuation` is the command that goes on, where that is not the same one again."""
+        super().__init__(message)
+        self.continuation = continuation
 
 
 class Interrupted(KeyboardInterrupt):

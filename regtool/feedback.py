@@ -1,17 +1,28 @@
-"""Notices and progress bars on stderr. Silent unless inside `with shown()`."""
+"""Notices and progress bars on stderr, inside `with shown()`. Elsewhere only warnings are left, as Python's."""
 
 import re
 import sys
 import textwrap
-from collections.abc import Callable, Iterator
+import traceback
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from itertools import takewhile
+from typing import NamedTuple
+
+from regtool.errors import InputWarning
 
 Advance = Callable[[int, str], None]
 """Takes the units done so far, and a short status."""
 
 _shown = ContextVar("shown", default=False)
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+class Notice(NamedTuple):
+    text: str
+    is_warning: bool = False  # that something was left out, as opposed to how it was read
 
 
 @contextmanager
@@ -34,6 +45,20 @@ def say(text: str) -> None:
             printable(text), 80, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
         )
         print("\n".join(lines), file=sys.stderr)
+
+
+def warn(text: str) -> None:
+    if _shown.get():
+        say(text)
+    else:
+        modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe()))
+        own_frames = sum(1 for _ in takewhile(lambda name: name.startswith("regtool."), modules))
+        warnings.warn(text, InputWarning, stacklevel=own_frames + 1)  # at the caller's line
+
+
+def tell(notices: Iterable[Notice]) -> None:
+    for text, is_warning in notices:
+        (warn if is_warning else say)(text)
 
 
 @contextmanager

@@ -4,29 +4,33 @@ import math
 import os
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
-from charset_normalizer import from_bytes
-from numpy.typing import NDArray
 
+from regtool.array_types import Array, Arrays
 from regtool.errors import CannotWrite, InputError
 from regtool.limits import require_memory
 
-Arrays = dict[str, NDArray[Any]]
 
-# Left to choose among all encodings, the library misreads short UTF-8.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+class Decoded(NamedTuple):
+    text: str
+    encoding: str
 
 
-def encoding_of(sample: bytes, path: Path) -> str:
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    if match is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.\nSave it as UTF-8.")
-    return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+def decoded(raw: bytes) -> Decoded:
+    from bs4 import UnicodeDammit
+
+    found = UnicodeDammit(raw or b" ", user_encodings=["utf-8", "windows-1252"])  # it takes no text for a failure
+    return Decoded(found.unicode_markup or "", found.original_encoding or "utf-8")
+
+
+def is_visible(name: str) -> bool:
+    """False for what systems and programs leave in a folder or an archive."""
+    return bool(name) and not name.startswith(".") and name not in ("__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")
 
 
 @contextmanager
@@ -68,6 +72,20 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def first_unused(paths: Iterable[Path]) -> Iterator[Path]:
+    """Claims it as an empty file, so that no other command gets it too. A failure gives it back."""
+    for path in paths:
+        with writing(path), suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            break
+    try:
+        yield path
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+
+
 def make_folder(path: Path) -> None:
     with writing(path):
         path.mkdir(parents=True, exist_ok=True)
@@ -91,7 +109,7 @@ def read_npz(path: Path) -> Arrays:
         return {member.filename.removesuffix(".npy"): _read_array(archive, member) for member in members}
 
 
-def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
     npy = np.lib.format
     with archive.open(member) as stream:
         read_header = npy.read_array_header_1_0 if npy.read_magic(stream)[0] == 1 else npy.read_array_header_2_0

@@ -1,6 +1,8 @@
 """Stated limits, all well above real use. docs/data.md lists them."""
 
-import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from regtool.errors import InputError
 
@@ -15,13 +17,34 @@ EPOCHS = 1_000_000
 TRIALS = 2_000
 FEWEST_ROWS = 10
 
-_ALWAYS_FITS = 200_000_000
+_ALWAYS_FITS = 50_000_000
+_OWN_GROUPS, _CONTROL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_MEMORY_FILES = {
+    "": ("", "memory.max", "memory.current", "inactive_file"),  # version 2
+    "memory": ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+}
 
 
 def free_memory() -> int:
+    """Of the machine, or of the container where that has less."""
     import psutil
 
-    return int(psutil.virtual_memory().available)
+    return min([int(psutil.virtual_memory().available), *_room_in_control_groups()])
+
+
+def _room_in_control_groups() -> Iterator[int]:
+    """Linux has a limit for the process's group and each one above it. Cached files give way, so they are room."""
+    with suppress(OSError):
+        for line in _OWN_GROUPS.read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            if controllers in _MEMORY_FILES:
+                top, limit, used, cached = _MEMORY_FILES[controllers]
+                for group in (Path(path), *Path(path).parents):
+                    folder = _CONTROL_GROUPS / top / group.relative_to("/")
+                    with suppress(OSError, ValueError):  # no such group in this container, or the limit is "max"
+                        counts = dict(entry.split() for entry in (folder / "memory.stat").read_text().splitlines())
+                        taken = int((folder / used).read_text()) - int(counts.get(cached, 0))
+                        yield max(0, int((folder / limit).read_text()) - taken)
 
 
 def require_memory(needed: float, what: str, fix: str) -> None:
@@ -32,4 +55,7 @@ def require_memory(needed: float, what: str, fix: str) -> None:
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """That this process may use, by its affinity and its container's quota."""
+    from joblib import cpu_count
+
+    return int(cpu_count())

@@ -4,6 +4,8 @@ import os
 import shlex
 from pathlib import Path
 
+STDOUT = Path("-")
+
 
 def command(*arguments: str | Path) -> str:
     words = ["regtool", *(short_path(word) if isinstance(word, Path) else word for word in arguments)]

@@ -1,4 +1,4 @@
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
-FORMAT = 1
+FORMAT = 2
 """Of run folders. Raising it takes a migration: every released format must still open."""

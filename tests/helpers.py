@@ -12,10 +12,10 @@ import regtool
 from regtool import feedback
 from regtool.cli.commands import app
 from regtool.config import parse_config
-from regtool.data.examples import TextColumn
+from regtool.data.columns import TextColumn
 from regtool.data.prepare.dataset import prepare
+from regtool.data.prepare.encoding import dense
 from regtool.data.read.loading import load
-from regtool.experiments.baselines import dense
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "configs"
@@ -65,7 +65,7 @@ def settings_for(path, **data):
 
 def columns_of(path, **data):
     """The table as read, with the target under y, as plain lists; a gap is None."""
-    source = load(settings_for(path, **data)).reading.main
+    source = load(settings_for(path, **data)).main
     return {
         name: [cell or None for cell in column.spelled()]
         if isinstance(column, TextColumn)
@@ -80,7 +80,7 @@ def dataset_of(path, **data):
 
 
 def matrix_of(part):
-    return dense(part, np.arange(len(part.truth)))
+    return dense(part.inputs, np.arange(len(part.truth)))
 
 
 def refusal(action, *arguments, **keywords):
@@ -115,3 +115,26 @@ def assert_same_run(first, second):
     assert (first / "history.csv").read_text() == (second / "history.csv").read_text()
     with np.load(first / "model.npz") as one, np.load(second / "model.npz") as other:
         assert all(np.array_equal(one[key], other[key]) for key in one)
+
+
+def init_and_train(path, *options, target="y", **changes):
+    """`init`'s config, on a net small enough for a test. Returns the run and what `init` printed."""
+    Path("config.yaml").unlink(missing_ok=True)
+    printed = cli("init", path, *(["--target", target] if target else []), *options).stderr
+    small = {"hidden": [32], "ensemble": 1, "folds": None, **changes}
+    return regtool.train("config.yaml", set=small, html=False), " ".join(printed.split())
+
+
+def dev_error(run):
+    return run.report.errors["dev"].value
+
+
+def check_of(run, code):
+    (check,) = (check for check in run.report.checks if check.code == code)
+    return check
+
+
+def notices_of(action, *arguments, **keywords):
+    with pytest.warns(regtool.InputWarning) as caught:
+        action(*arguments, **keywords)
+    return [str(warning.message) for warning in caught]

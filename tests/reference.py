@@ -9,15 +9,16 @@ ACTIVATIONS = {
 }
 
 
-def cost_and_gradients(W, b, X, y, plan, net, m, masks):
-    """W[l] is (out, in), X is (inputs, batch), masks[l] belongs to hidden layer l + 1. X is already dropped."""
-    g, g_prime = ACTIVATIONS[plan.architecture.activation]
-    A, Z, batch, loss = [X], [], len(y), plan.architecture.loss
+def cost_and_gradients(W, b, X, y, stack, net, m, masks):
+    """W[l] is (out, in), X is (inputs, batch), and masks[l] belongs to layer l, the input being 0."""
+    name = next((spec.arguments[0] for spec in stack.architecture.specs if spec.kind == "activation"), "relu")
+    g, g_prime = ACTIVATIONS[name]
+    A, Z, batch, loss = [X * masks[0] / net.keep_probs[0]], [], len(y), stack.architecture.loss
     for layer in range(len(W)):
         Z.append(W[layer] @ A[-1] + b[layer])
         if layer < len(W) - 1:
-            A.append(g(Z[-1]) * masks[layer] / net.keep_probs[layer + 1])
-    smoothing = plan.label_smoothing
+            A.append(g(Z[-1]) * masks[layer + 1] / net.keep_probs[layer + 1])
+    smoothing = stack.label_smoothing
     if loss == "binary":
         Y, AL = y * (1 - smoothing) + smoothing / 2, 1 / (1 + np.exp(-Z[-1]))
         losses = -(Y * np.log(AL) + (1 - Y) * np.log(1 - AL))
@@ -28,26 +29,30 @@ def cost_and_gradients(W, b, X, y, plan, net, m, masks):
     else:
         Y, AL = y, Z[-1]
         losses = (AL - Y) ** 2 / 2
-    weights = np.array(plan.class_weights)[y] if plan.class_weights else 1
+    weights = np.array(stack.class_weights)[y] if stack.class_weights else 1
     J = (losses * weights).sum() / batch + sum(
-        net.lambd / (2 * m) * (w**2).sum() + net.l1 / m * abs(w).sum() for w in W
+        net.penalties.lambd / (2 * m) * (w**2).sum() + net.penalties.l1 / m * abs(w).sum() for w in W
     )
     dZ, dW, db = (AL - Y) * weights / batch, [], []
     for layer in reversed(range(len(W))):
         dW.insert(0, dZ @ A[layer].T)
         db.insert(0, dZ.sum(axis=1, keepdims=True))
         if layer:
-            dZ = W[layer].T @ dZ * masks[layer - 1] / net.keep_probs[layer] * g_prime(Z[layer - 1])
-    if plan.clip_norm:
-        shrink = min(1, plan.clip_norm / np.sqrt(sum((d**2).sum() for d in dW + db)))
+            dZ = W[layer].T @ dZ * masks[layer] / net.keep_probs[layer] * g_prime(Z[layer - 1])
+    if stack.clip_norm:
+        shrink = min(1, stack.clip_norm / np.sqrt(sum((d**2).sum() for d in dW + db)))
         dW, db = [d * shrink for d in dW], [d * shrink for d in db]
-    return J, [d + net.lambd / m * w + net.l1 / m * np.sign(w) for d, w in zip(dW, W, strict=True)], db
+    return (
+        J,
+        [d + net.penalties.lambd / m * w + net.penalties.l1 / m * np.sign(w) for d, w in zip(dW, W, strict=True)],
+        db,
+    )
 
 
-def update(W, b, dW, db, v, s, t, plan, net):
-    alpha, beta1, beta2 = net.learning_rate, plan.beta1, plan.beta2
+def update(W, b, dW, db, v, s, t, stack, net):
+    alpha, beta1, beta2 = net.learning_rate, stack.beta1, stack.beta2
     for w in W:
-        w *= 1 - alpha * net.weight_decay
+        w *= 1 - alpha * net.penalties.weight_decay
     for i, (parameter, d) in enumerate(zip(W + b, dW + db, strict=True)):
         v[i] = beta1 * v[i] + (1 - beta1) * d
         s[i] = beta2 * s[i] + (1 - beta2) * d**2
@@ -57,6 +62,6 @@ def update(W, b, dW, db, v, s, t, plan, net):
             "rmsprop": d / (np.sqrt(s[i]) + 1e-8),
             "adam": v[i] / (1 - beta1**t) / (np.sqrt(s[i] / (1 - beta2**t)) + 1e-8),
         }
-        parameter -= alpha * step[plan.optimizer]
-    for w in W if net.max_norm else ():
-        w *= np.minimum(1, net.max_norm / np.linalg.norm(w, axis=1, keepdims=True))
+        parameter -= alpha * step[stack.optimizer]
+    for w in W if net.penalties.max_norm else ():
+        w *= np.minimum(1, net.penalties.max_norm / np.linalg.norm(w, axis=1, keepdims=True))

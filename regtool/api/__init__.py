@@ -1,1 +1,1 @@
-"""The Python API, which the command line calls too. Each function runs an experiment, then writes its reports."""
+"""The Python API, which the command line calls too. Each function trains or judges, and writes the reports."""

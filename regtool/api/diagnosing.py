@@ -2,33 +2,34 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from regtool import feedback
 from regtool.api.configs import Location
 from regtool.api.results import Report
 from regtool.config.changes import Changes
+from regtool.data.read.in_memory import is_table
 from regtool.defaults import RUNS
 from regtool.diagnosis import diagnose as judge
-from regtool.diagnosis.evidence import Evidence
 from regtool.errors import CannotWrite, InputError
-from regtool.report.publish import publish_diagnosis
+from regtool.report.publish import page_of, page_of_run, publish_diagnosis, publish_run
 from regtool.runs.folders import new_folder
-from regtool.runs.run import RunFolder
+from regtool.runs.run import PROVENANCE, RunFolder
 from regtool.shell import short_path
 
-Error = float | str | None
+GivenError = float | str | None
 
 
 def diagnose(
-    source: Location | None = None,
+    source: Any = None,
     *,
-    human_error: Error = None,
-    tolerance: Error = None,
+    human_error: GivenError = None,
+    tolerance: GivenError = None,
     probe: bool = False,
-    train_error: Error = None,
-    train_dev_error: Error = None,
-    dev_error: Error = None,
-    test_error: Error = None,
+    train_error: GivenError = None,
+    train_dev_error: GivenError = None,
+    dev_error: GivenError = None,
+    test_error: GivenError = None,
     train_rows: int | None = None,
     dev_rows: int | None = None,
     set: Changes | None = None,
@@ -37,44 +38,51 @@ def diagnose(
     cluster: str | None = None,
     html: bool = True,
 ) -> Report:
-    """Judges a run, a file of any model's predictions, or bare error rates.
+    """Judges a run, a file or DataFrame of any model's predictions, or bare error rates.
 
     A run's reports are renewed in its folder. For other models they are written to `out`, if that is given.
     """
     rates = {"train": train_error, "train_dev": train_dev_error, "dev": dev_error, "test": test_error}
-    rows, path = {"train": train_rows, "dev": dev_rows}, None if source is None else Path(source)
-    if path and any(given is not None for given in (*rates.values(), *rows.values())):
-        raise InputError(f"{path} brings its own errors.\nGive either it or the error rates.")
-
-    def report_on(evidence: Evidence) -> Report:
-        return Report(**vars(judge.diagnose(evidence, human_error, tolerance)))
-
-    if path is None or (path.is_file() and path.suffix not in (".yaml", ".yml", ".json")):
-        from regtool.experiments.other_models import from_predictions, from_rates
+    rows = {"train": train_rows, "dev": dev_rows}
+    path = None if source is None or is_table(source) else Path(source)
+    if source is not None and any(given is not None for given in (*rates.values(), *rows.values())):
+        raise InputError(f"{path or 'The table'} brings its own errors.\nGive either it or the error rates.")
+    if path is None or _holds_predictions(path):
+        from regtool.analysis.other_models import from_predictions, from_rates
 
         if probe:
             raise InputError("--probe trains the remedies, so it needs a run of regtool's.\nLeave it out.")
-        evidence, results = from_predictions(path, set or {}) if path else (from_rates(rates, rows), {})
-        report = report_on(evidence)
+        evidence, results = (
+            (from_rates(rates, rows), {}) if source is None else from_predictions(path or source, set or {})
+        )
+        page = partial(page_of, dev=results.get("dev"))
+        report = Report.of(judge.diagnose(evidence, human_error, tolerance), page)
         if out is not None:
-            publish = partial(publish_diagnosis, report, html=html, dev=results.get("dev"))
-            feedback.say(f"Reports: {short_path(new_folder(Path(out), path.stem if path else 'rates', publish))}")
+            publish = partial(publish_diagnosis, report, html=html, page=partial(page, report))
+            name = path.stem if path else "rates" if source is None else "predictions"
+            feedback.say(f"Reports: {short_path(new_folder(Path(out), name, publish))}")
         return report
     if set:
         raise InputError(
             "A run's settings cannot change.\nUse --human-error or --tolerance, or train again with --set."
         )
     run = RunFolder.open(path.absolute())
-    report = report_on(run.evidence())  # refuses bad values before a long probe
+    diagnosis = judge.diagnose(run.evidence(), human_error, tolerance)  # refuses bad values before a long probe
     if probe:
-        from regtool.experiments import probe as probing
-        from regtool.experiments.trials import Venue
+        from regtool.search import probe as probing
+        from regtool.search.search import SearchOptions
 
-        run.write_probe(probing.probe(run, Venue(Path(out or RUNS), jobs, cluster)))
-        report = report_on(run.evidence())
+        run.write_probe(probing.probe(run, SearchOptions(Path(out or RUNS), jobs, cluster)))
+        diagnosis = judge.diagnose(run.evidence(), human_error, tolerance)
     try:
         if run.finished:
-            publish_diagnosis(report, run.path, html)
+            publish_run(diagnosis, run, html)
     except CannotWrite as fault:
-        feedback.say(f"The reports were not renewed. {fault}")
-    return report
+        feedback.warn(f"The reports were not renewed. {fault}")
+    return Report.of(diagnosis, partial(page_of_run, run=run))
+
+
+def _holds_predictions(path: Path) -> bool:
+    """A config or a run's own JSON is more likely a slip for the run's folder."""
+    of_a_run = path.suffix in (".yaml", ".yml") or (path.suffix == ".json" and (path.parent / PROVENANCE).exists())
+    return path.exists() and not path.is_dir() and not of_a_run

@@ -1,40 +1,64 @@
-"""What the API returns: a run that can predict, and its diagnosis. Both display as a page in a notebook."""
+"""What the API returns: a run that can predict, its diagnosis, and a search's summary. Each displays as a page."""
 
 import os
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from regtool.api.configs import Location
+from regtool.array_types import Array
 from regtool.config import Config
 from regtool.diagnosis.diagnose import Diagnosis, diagnose
-from regtool.engine.arrays import Array
 from regtool.errors import InputError
-from regtool.report.markdown import diagnosis_text
-from regtool.report.publish import page_of
+from regtool.report import markdown
+from regtool.report.overview import Overview
+from regtool.report.publish import page_of, page_of_run
 from regtool.runs.run import RunFolder
 
 if TYPE_CHECKING:
-    from regtool.experiments.prediction import Predictions
+    from regtool.model.model import Predictions
 
 
 @dataclass(frozen=True, repr=False)
 class Report(Diagnosis):
     """A diagnosis. `report["errors"]` looks into the same object as `to_json()`."""
 
+    _page: Callable[[Diagnosis], str] = field(default=page_of, compare=False)
+
+    @classmethod
+    def of(cls, diagnosis: Diagnosis, page: Callable[[Diagnosis], str]) -> "Report":
+        return cls(**vars(diagnosis), _page=page)
+
     def __getitem__(self, key: str) -> Any:
         return self.to_json()[key]
 
     def __repr__(self) -> str:
-        return diagnosis_text(self, "Diagnosis")
+        return markdown.diagnosis_text(self, "Diagnosis")
 
     def _repr_html_(self) -> str:
         from regtool.report.html import framed
 
-        return framed(page_of(self))
+        return framed(self._page(self))
+
+
+@dataclass(frozen=True, repr=False)
+class Summary(Overview):
+    """Of many runs. `summary["best"]` looks into the same object as `to_json()`."""
+
+    def __getitem__(self, key: str) -> Any:
+        return self.to_json()[key]
+
+    def __repr__(self) -> str:
+        return markdown.overview_text(self)
+
+    def _repr_html_(self) -> str:
+        from regtool.report.html import framed, overview_page
+
+        return framed(overview_page(self))
 
 
 class Run:
@@ -52,7 +76,7 @@ class Run:
         return self._folder.config
 
     @property
-    def history(self) -> dict[str, Array]:
+    def history(self) -> Mapping[str, Array]:
         return self._folder.history
 
     @property
@@ -61,23 +85,24 @@ class Run:
 
     @cached_property
     def report(self) -> Report:
-        return Report(**vars(diagnose(self._folder.evidence())))
+        return Report.of(diagnose(self._folder.evidence()), partial(page_of_run, run=self._folder))
 
     def predict(self, X: Any) -> Array:
         """A label or value for each row of an array, a DataFrame, a dict of columns, or a file or folder."""
-        predicted = np.concatenate([chunk.predicted for chunk in self._chunks(X)])
-        return _typed(self.classes)[predicted] if self.classes else predicted
+        predicted = np.concatenate([chunk.predicted for chunk in self._predictions(X)])
+        return self._folder.model.preprocessing.labels[predicted] if self.classes else predicted
 
     def predict_proba(self, X: Any) -> Array:
         """(rows, classes), in the order of `classes`."""
         if not self.classes:
             raise InputError("A regression model gives no probabilities.\nUse predict.")
-        return np.concatenate([np.asarray(chunk.probabilities) for chunk in self._chunks(X)])
+        return np.concatenate([np.asarray(chunk.probabilities) for chunk in self._predictions(X)])
 
-    def _chunks(self, X: Any) -> list["Predictions"]:
-        from regtool.experiments.prediction import predict
+    def _predictions(self, X: Any) -> "Iterator[Predictions]":
+        from regtool.model.prediction import Predicting
 
-        return list(predict(self._folder, Path(X) if isinstance(X, str | os.PathLike) else X))
+        data = Path(X) if isinstance(X, str | os.PathLike) else X
+        return (chunk.predictions for chunk in Predicting(self._folder.model, self.config, data))
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -91,9 +116,3 @@ class Run:
 
 def load_run(path: Location) -> Run:
     return Run(RunFolder.open(Path(path).absolute()))
-
-
-def _typed(classes: tuple[str, ...]) -> Array:
-    """Labels that are all whole numbers come back as numbers, so that they compare equal to the caller's y."""
-    whole = all(label.removeprefix("-").isdecimal() and str(int(label)) == label for label in classes)
-    return np.array([int(label) for label in classes] if whole else classes)

@@ -5,19 +5,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from regtool.api.configs import Location, Settings, find_config
+from regtool.analysis.inspection import inspect
+from regtool.api.configs import Location, Settings, announce, find_experiment
+from regtool.api.results import Summary
+from regtool.config import Config
 from regtool.config.changes import Changes
+from regtool.data.cache import DatasetCache
 from regtool.defaults import BUDGET_SECONDS, RUNS
 from regtool.errors import InputError
-from regtool.experiments import ablate as ablation
-from regtool.experiments import check as inspection
-from regtool.experiments import sweep as sweeping
-from regtool.experiments import tune as tuning
-from regtool.experiments.trials import Trial, Venue
-from regtool.report import summaries
-from regtool.report.publish import publish_diagnosis, publish_summary
-from regtool.report.summary import Summary
-from regtool.runs.run import RunFolder, runs_in
+from regtool.report import overviews
+from regtool.report.overview import Overview
+from regtool.report.publish import publish_overview, publish_run
+from regtool.runs.run import PROVENANCE, RunFolder, runs_in
+from regtool.search import ablate as ablation
+from regtool.search import sweep as sweeping
+from regtool.search import tune as tuning
+from regtool.search.search import Search, SearchOptions
+from regtool.search.trials import Trial
 
 # Kept back from a budget, for scoring the winner and writing the reports.
 _SECONDS_TO_REPORT, _SECONDS_FOR_PAGES = 0.4, 1.2
@@ -40,10 +44,9 @@ def sweep(
     """Trains a config or a run again for each value of one setting."""
     if values is not None and not isinstance(values, str):
         values = [value.tolist() if hasattr(value, "tolist") else value for value in values]
-    found = sweeping.sweep(
-        parameter, find_config(config, set, out, X, y), values, seeds, Venue(Path(out), jobs, cluster)
-    )
-    return _published(summaries.of_sweep(found), found.folder, found.trials, found.best, html)
+    key = sweeping.swept_key(parameter)
+    found = sweeping.sweep(_search(*find_experiment(config, set, out, X, y), out, jobs, cluster), key, values, seeds)
+    return _published(overviews.of_sweep(found), found.folder, found.trials, found.best, html)
 
 
 def tune(
@@ -60,9 +63,9 @@ def tune(
     if not 0 < budget < float("inf"):
         raise InputError(f"--budget is {budget:g}.\nGive the seconds that tuning may take, such as 120.")
     deadline = time.time() + budget - min(budget / 3, _SECONDS_TO_REPORT + html * _SECONDS_FOR_PAGES)
-    found = tuning.tune(find_config(config, set, out), deadline, Venue(Path(out), jobs, cluster), budget)
+    found = tuning.tune(_search(*find_experiment(config, set, out), out, jobs, cluster), deadline, budget)
     path = [step.trial for step in found.steps]
-    return _published(summaries.of_tuning(found), found.folder, path, path[-1], html)
+    return _published(overviews.of_tuning(found), found.folder, path, path[-1], html)
 
 
 def ablate(
@@ -76,31 +79,43 @@ def ablate(
     html: bool = True,
 ) -> Summary:
     """Trains with no regularizer, with each of the config's alone, and with all."""
-    found = ablation.ablate(find_config(config, set, out), seeds, Venue(Path(out), jobs, cluster))
-    return _published(summaries.of_ablation(found), found.folder, list(found.trials.values()), None, html)
+    found = ablation.ablate(_search(*find_experiment(config, set, out), out, jobs, cluster), seeds)
+    return _published(overviews.of_ablation(found), found.folder, list(found.trials.values()), None, html)
 
 
 def compare(*runs: Location) -> Summary:
     """Lists runs side by side. A folder of runs stands for all in it; with none given, `runs`."""
-    folders = [
-        run for path in map(Path, runs or [RUNS]) for run in runs_in(path, winners=True) or _single(path, bool(runs))
-    ]
-    return summaries.of_runs(folders)
+    if not runs and not runs_in(RUNS, winners=True):
+        raise InputError(f"There is no run in {RUNS}.\nName some, or make one with regtool train CONFIG.")
+    trials, unreadable = [], {}
+    for given in map(Path, runs or [RUNS]):
+        for path in runs_in(given, winners=True) or [given]:
+            try:
+                run = RunFolder.open(path)
+                trials.append(Trial({}, [run], run.evidence().data.measure))
+            except InputError as fault:
+                if not (path / PROVENANCE).exists():  # a mistake in the command, not a damaged run
+                    raise
+                unreadable[path] = str(fault).partition("\n")[0]
+    if not trials:
+        raise InputError("\n".join(["No run can be read.", *unreadable.values()]))
+    return Summary(**vars(overviews.of_runs(trials, unreadable)))
 
 
 def check(config: Settings = None, *, set: Changes | None = None) -> Summary:
     """Gradient check, falling cost, and the signal through the layers."""
-    return summaries.of_inspection(inspection.check(find_config(config, set)))
+    found, datasets = find_experiment(config, set)
+    announce(found, datasets)
+    return Summary(**vars(overviews.of_inspection(inspect(found, datasets.dataset(found)))))
 
 
-def _single(path: Path, named: bool) -> list[RunFolder]:
-    if not named:
-        raise InputError(f"There is no run in {path}.\nName some, or make one with regtool train CONFIG.")
-    return [RunFolder.open(path)]
+def _search(config: Config, datasets: DatasetCache, out: Location, jobs: int | None, cluster: str | None) -> Search:
+    announce(config, datasets)
+    return Search(config, datasets, SearchOptions(Path(out), jobs, cluster))
 
 
-def _published(summary: Summary, folder: Path, trials: Sequence[Trial], winner: Trial | None, html: bool) -> Summary:
+def _published(overview: Overview, folder: Path, trials: Sequence[Trial], winner: Trial | None, html: bool) -> Summary:
     for trial in trials:
-        publish_diagnosis(trial.diagnosis, trial.run.path, html and trial is winner)
-    publish_summary(summary, folder, html)
-    return summary
+        publish_run(trial.diagnosis, trial.run, html and trial is winner)
+    publish_overview(overview, folder, html)
+    return Summary(**vars(overview))

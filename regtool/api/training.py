@@ -1,15 +1,22 @@
-"""Training one model."""
+"""Training one model into a run folder."""
 
 from pathlib import Path
 from typing import Any
 
-from regtool.api.configs import Location, Settings, find_config
+from regtool import feedback
+from regtool.analysis.facts import data_facts
+from regtool.api.configs import Location, Settings, announce, find_experiment
 from regtool.api.results import Run
 from regtool.config.changes import Changes
+from regtool.data.cache import DatasetCache
 from regtool.defaults import RUNS
-from regtool.errors import Interrupted
-from regtool.experiments import train as training
-from regtool.report.publish import publish_diagnosis
+from regtool.errors import Interrupted, WorkerLost
+from regtool.execution.local import LocalWorkers
+from regtool.execution.runner import fit_all
+from regtool.model.resolving import resolve
+from regtool.report.publish import publish_run
+from regtool.runs.checkpoints import discard_checkpoints
+from regtool.runs.folders import locked
 from regtool.runs.run import RunFolder
 from regtool.shell import command
 
@@ -24,18 +31,38 @@ def train(
     html: bool = True,
 ) -> Run:
     """Trains a config (a path or a dict), on `X` and `y` if given. `set` changes settings by dotted key."""
-    return _reported(training.train(find_config(config, set, out, X, y), Path(out).absolute()), html)
+    given, datasets = find_experiment(config, set, out, X, y)
+    dataset = datasets.dataset(given)
+    resolved = resolve(given, dataset).written
+    announce(resolved, datasets)
+    folder = RunFolder.create(Path(out).absolute(), resolved, dataset.raw.digest, data_facts(resolved, dataset))
+    return _finish(folder, datasets, html)
 
 
 def resume(run: Location, *, html: bool = True) -> Run:
     """Continues an interrupted run, to the same result as if it had never stopped."""
-    return _reported(training.resume(RunFolder.open(Path(run).absolute())), html)
+    folder, datasets = RunFolder.open(Path(run).absolute()), DatasetCache()
+    if folder.finished:
+        feedback.say(f"{folder.path} is already finished.")
+    else:
+        folder.require_same_data(datasets.raw(folder.config).digest)
+        announce(folder.config, datasets)
+    return _finish(folder, datasets, html)
 
 
-def _reported(folder: RunFolder, html: bool) -> Run:
-    run = Run(folder)
+def _finish(folder: RunFolder, datasets: DatasetCache, html: bool) -> Run:
+    again = command("train", "--resume", folder.path)
     try:
-        publish_diagnosis(run.report, folder.path, html)
+        if not folder.finished:
+            with locked(folder.path):
+                folder.upgrade()
+                (fit,) = fit_all([folder.config], datasets, LocalWorkers(), folder.path, score_test=True)
+                folder.finish(fit)
+                discard_checkpoints(folder.path)
+        run = Run(folder)
+        publish_run(run.report, folder, html)
     except KeyboardInterrupt:
-        raise Interrupted(command("train", "--resume", folder.path)) from None
+        raise Interrupted(again) from None
+    except WorkerLost as fault:
+        raise WorkerLost(str(fault), again) from None
     return run

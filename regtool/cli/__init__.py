@@ -10,6 +10,7 @@ from regtool import feedback
 
 def main() -> None:
     from regtool.cli.commands import app
+    from regtool.cli.exits import stdout_watched
 
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     for stream in (sys.stdout, sys.stderr):
@@ -18,7 +19,7 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     try:
-        with feedback.shown():
+        with feedback.shown(), stdout_watched():
             app(prog_name="regtool")
     finally:
         gc.freeze()  # nothing is left to collect that the end of the process will not

@@ -9,10 +9,10 @@ from typer import Argument, Option, Typer
 import regtool
 from regtool import feedback
 from regtool.cli.exits import Exit, handled
-from regtool.cli.options import Cluster, ConfigOrRun, Jobs, Json, NoHtml, Out, Rate, Rows, Seeds, Set
+from regtool.cli.options import ClusterAddress, ConfigOrRun, ErrorRate, Jobs, Json, NoHtml, Out, RowCount, Seeds, Set
 from regtool.defaults import BUDGET_SECONDS, RUNS
 from regtool.errors import InputError, suggestion
-from regtool.shell import command
+from regtool.shell import STDOUT, command
 
 if TYPE_CHECKING:
     from regtool import Report, Summary
@@ -51,14 +51,17 @@ def init(
     target: Annotated[str | None, Option(metavar="COLUMN", help="A name, or a number from 1.")] = None,
     plain: Annotated[bool, Option("--plain", help="No regularizer, to see overfitting first.")] = False,
     example: Annotated[str | None, Option(metavar="NAME", help="Write out an example instead.")] = None,
-    output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="Never overwritten.")] = Path("config.yaml"),
+    output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="Never overwritten; - is stdout.")] = Path(
+        "config.yaml"
+    ),
     assignments: Set = None,
 ) -> None:
     """Write a config for your data."""
     from regtool.api import files
 
     files.init(data, target, plain, example, _changes(assignments), output)
-    print(feedback.printable(f"Wrote {output}. Next:\n  {command('train', output)}"))
+    if output != STDOUT:
+        print(feedback.printable(f"Wrote {output}. Next:\n  {command('train', output)}"))
 
 
 @app.command()
@@ -93,23 +96,25 @@ def diagnose(
     fail_on: Annotated[
         str | None, Option(metavar="LIST", help="Exit 3 if firmly high: bias,variance,mismatch.")
     ] = None,
-    train_error: Rate = None,
-    train_dev_error: Rate = None,
-    dev_error: Rate = None,
-    test_error: Rate = None,
-    train_rows: Rows = None,
-    dev_rows: Rows = None,
+    train_error: ErrorRate = None,
+    train_dev_error: ErrorRate = None,
+    dev_error: ErrorRate = None,
+    test_error: ErrorRate = None,
+    train_rows: RowCount = None,
+    dev_rows: RowCount = None,
     assignments: Set = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="For a probe's trials, or another model's reports.")] = None,
     jobs: Jobs = None,
-    cluster: Cluster = None,
+    cluster: ClusterAddress = None,
     no_html: NoHtml = False,
     json: Json = False,
 ) -> None:
     """Judge a run, or any model's errors."""
     from regtool.diagnosis.diagnose import COMPONENTS
 
-    watched = [name.strip() for name in fail_on.split(",")] if fail_on is not None else []
+    watched = [name.strip() for name in (fail_on or "").split(",") if name.strip()]
+    if fail_on is not None and not watched:
+        raise InputError(f"--fail-on names nothing.\nChoose from: {', '.join(COMPONENTS)}.")
     if unknown := next((name for name in watched if name not in COMPONENTS), None):
         raise InputError(f"--fail-on does not know {unknown!r}.\n{suggestion(unknown, COMPONENTS)}")
     report = regtool.diagnose(
@@ -144,13 +149,13 @@ def sweep(
     assignments: Set = None,
     out: Out = RUNS,
     jobs: Jobs = None,
-    cluster: Cluster = None,
+    cluster: ClusterAddress = None,
     no_html: NoHtml = False,
     json: Json = False,
 ) -> None:
     """Try many values of one setting."""
     found = regtool.sweep(
-        parameter, config, values=values, seeds=seeds, **_venue(assignments, out, jobs, cluster, no_html)
+        parameter, config, values=values, seeds=seeds, **_search_options(assignments, out, jobs, cluster, no_html)
     )
     _show_summary(found, json)
 
@@ -163,12 +168,14 @@ def tune(
     assignments: Set = None,
     out: Out = RUNS,
     jobs: Jobs = None,
-    cluster: Cluster = None,
+    cluster: ClusterAddress = None,
     no_html: NoHtml = False,
     json: Json = False,
 ) -> None:
     """Diagnose, probe and adopt, until nothing helps."""
-    _show_summary(regtool.tune(config, budget=budget, **_venue(assignments, out, jobs, cluster, no_html)), json)
+    _show_summary(
+        regtool.tune(config, budget=budget, **_search_options(assignments, out, jobs, cluster, no_html)), json
+    )
 
 
 @app.command()
@@ -179,12 +186,14 @@ def ablate(
     assignments: Set = None,
     out: Out = RUNS,
     jobs: Jobs = None,
-    cluster: Cluster = None,
+    cluster: ClusterAddress = None,
     no_html: NoHtml = False,
     json: Json = False,
 ) -> None:
     """Train with each regularizer alone, none, and all."""
-    _show_summary(regtool.ablate(config, seeds=seeds, **_venue(assignments, out, jobs, cluster, no_html)), json)
+    _show_summary(
+        regtool.ablate(config, seeds=seeds, **_search_options(assignments, out, jobs, cluster, no_html)), json
+    )
 
 
 @app.command()
@@ -218,7 +227,7 @@ def predict(
     """Apply a run's model to new data."""
     from regtool.api import files
 
-    to_stdout = str(output) == "-"
+    to_stdout = output == STDOUT
     if json and to_stdout:
         raise InputError("--json and -o - would both write to stdout.\nName a file with -o.")
     report, sentence = files.predict_to_file(run, data, output, _changes(assignments))
@@ -242,7 +251,7 @@ def _changes(assignments: list[str] | None) -> dict[str, Any]:
     return parse_assignments(assignments or ())
 
 
-def _venue(
+def _search_options(
     assignments: list[str] | None, out: Path, jobs: int | None, cluster: str | None, no_html: bool
 ) -> dict[str, Any]:
     return {"set": _changes(assignments), "out": out, "jobs": jobs, "cluster": cluster, "html": not no_html}
@@ -270,8 +279,8 @@ def _show_summary(summary: "Summary", json: bool) -> None:
     if json:
         _show_json(summary.to_json())
     else:
-        from regtool.report.terminal import show_summary
+        from regtool.report.terminal import show_overview
 
-        show_summary(summary)
+        show_overview(summary)
     if summary.failed:
         sys.exit(Exit.TRAINING_FAILED)

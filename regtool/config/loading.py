@@ -10,7 +10,7 @@ from regtool.config.keys import canonical
 from regtool.config.schema import Config
 from regtool.config.yaml_text import parse_yaml, to_yaml
 from regtool.errors import InputError
-from regtool.files import encoding_of, reading
+from regtool.files import decoded, reading
 
 
 def load_config(path: Path, changes: Changes | None = None) -> Config:
@@ -21,7 +21,7 @@ def load_config(path: Path, changes: Changes | None = None) -> Config:
         raise InputError(f"{path} is larger than a config may be ({limits.CONFIG_BYTES:,} bytes).\n{if_data}")
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".parquet", ".npz", ".h5", ".mat", ".gz"):
         raise InputError(f"{path} is not a config.\n{if_data}")
-    document = parse_yaml(raw.decode(encoding_of(raw, path)).replace("\xa0", " "), str(path))
+    document = parse_yaml(decoded(raw).text.replace("\xa0", " "), str(path))
     if not isinstance(document.value, dict):
         raise InputError(f"{path} holds no settings: a config needs at least a data: block.\n{if_data}")
     return validated(document.value, changes or {}, document.where, path.parent)

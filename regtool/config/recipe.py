@@ -6,8 +6,8 @@ from typing import Any
 _ENCODED_WIDTH = 1_500  # that bins may bring a table to
 
 
-def recipe(rows: int, width: int, images: bool, classes: int) -> dict[str, Any]:
-    """Settings by dotted key, for `rows` training examples of `width` inputs. No classes is regression."""
+def recipe(rows: int, width: int, images: bool, classes: int, imbalanced: bool) -> dict[str, Any]:
+    """Settings by dotted key, for `rows` training examples of `width` numbers or pixels. No classes is regression."""
     batch = min(256, max(32, 2 ** round(math.log2(rows / 64))))
     epochs = max(5, min(60, round(6_000 * batch / rows)))
     # Telling many classes apart takes more units; with plenty of rows, one net varies little.
@@ -32,6 +32,7 @@ def recipe(rows: int, width: int, images: bool, classes: int) -> dict[str, Any]:
         "training.schedule": "cosine",
         "training.epochs": epochs,
         "training.batch_size": batch,
+        "training.class_weights": "balanced" if imbalanced else None,
     }
 
 

@@ -1,5 +1,7 @@
 """Every setting, with its default and its meaning. docs/config.md is generated from this file."""
 
+import hashlib
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -29,6 +31,14 @@ Metric = Literal["error", "balanced_error", "rmse"]
 Kind = Literal["number", "category", "date", "time"]
 
 
+@dataclass(frozen=True)
+class LayerSpec:
+    """`kind` names a file in engine/layers, whose class takes the `arguments`."""
+
+    kind: str
+    arguments: tuple[int | str, ...] = ()
+
+
 class Conflict(ValueError):
     """Settings that are each valid but do not fit together. `key` is the one to point at."""
 
@@ -48,6 +58,10 @@ def section(kind: Any) -> Any:
 class Section(BaseModel):
     # Building one schema for the whole tree, when first used, starts a command sooner.
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    def __hash__(self) -> int:
+        """Equal settings are one key, in a cache or a stack."""
+        return hash(tuple(frozenset(value.items()) if isinstance(value, dict) else value for _, value in self))
 
 
 class GenerateConfig(Section):
@@ -86,7 +100,7 @@ class DataConfig(Section):
     )
     sheet: Text | None = about(None, "A workbook's sheet, where several hold data.")
     image_size: Auto | Count | tuple[Count, Count] = about(
-        "auto", "Side, or height and width, for a folder's images. `auto` keeps up to 64×64, else takes 32."
+        "auto", "Side, or height and width. `auto` keeps an array's, and a folder's up to 64×64, else takes 32."
     )
     image_color: Literal["auto", "grey", "color"] = about("auto", "`auto` is grey if every image is.")
     image_shape: Annotated[tuple[Count, ...], Field(min_length=2, max_length=3)] | None = about(
@@ -105,13 +119,36 @@ class DataConfig(Section):
         None, "Also cross-validate train + dev, and judge on the pooled held-out rows."
     )
     group_by: ColumnName | None = about(None, "Rows that share this column's value stay in one split.")
-    order_by: ColumnName | None = about(None, "The latest rows by this column become dev and test.")
+    group_copies: bool = about(False, "Rows with the same inputs stay in one split.")
+    order_by: ColumnName | Annotated[tuple[ColumnName, ...], Field(min_length=1)] | None = about(
+        None, "The latest rows by this column, or by several such as `[year, month, day]`, become dev and test."
+    )
     normalize: Literal["standard", "robust", "none"] = about(
         "standard", "Mean and standard deviation, or median and interquartile range, of the training rows."
     )
     bins: Annotated[int, Field(ge=0, le=256), NotBoolean] = about(
         0, "Also encode each number piecewise-linearly over this many quantile bins."
     )
+
+    max_levels: Auto | Count = about(
+        "auto", "Of a category; rarer ones share one input. `auto` is 200, or 2,000 where those tell the target."
+    )
+    min_level_rows: Auto | Count = about(
+        "auto", "A level with fewer training rows shares that input too. `auto` is 5, or 2 in under 500 rows."
+    )
+
+    @property
+    def image_sides(self) -> tuple[int, int] | None:
+        size = self.image_size
+        return None if size == "auto" else (size, size) if isinstance(size, int) else size
+
+    @property
+    def image_channels(self) -> int | None:
+        return {"auto": None, "grey": 1, "color": 3}[self.image_color]
+
+    @property
+    def order_columns(self) -> tuple[str | int, ...]:
+        return self.order_by if isinstance(self.order_by, tuple) else () if self.order_by is None else (self.order_by,)
 
     @property
     def own_dev(self) -> bool:
@@ -122,10 +159,17 @@ class DataConfig(Section):
         if (self.path is None) == (self.generate is None):
             raise Conflict("data", "needs either path or generate.\nWrite one, such as path: data.csv.")
         if self.split != "auto":
-            total = round(sum(self.split), 6)
-            if total not in (1, 100) or 0 in self.split[:2]:
-                fix = "Give train and dev a part, and make the parts add up to 100, as in [60, 20, 20]."
-                raise Conflict("data.split", f"adds up to {total:g}.\n{fix}")
+            if 0 in self.split[:2]:
+                cause = "train to learn from" if self.split[0] == 0 else "dev to judge by"
+                raise Conflict("data.split", f"leaves no rows for {cause}.\nGive both a part, as in [80, 20].")
+            if (total := round(sum(self.split), 6)) not in (1, 100):
+                raise Conflict(
+                    "data.split", f"adds up to {total:g}.\nMake the parts add up to 100, as in [60, 20, 20]."
+                )
+        if self.group_copies and self.group_by is not None:
+            raise Conflict(
+                "data.group_copies", "and group_by both say which rows stay together.\nRemove one of the two."
+            )
         if self.folds and (self.own_dev or self.order_by is not None):
             cause = "an own dev set is meant to differ" if self.own_dev else "order_by keeps later rows apart"
             raise Conflict("data.folds", f"mixes train and dev rows, but {cause}.\nRemove one of the two.")
@@ -143,6 +187,16 @@ class NetworkConfig(Section):
     ensemble: Annotated[int, Field(ge=1, le=64), NotBoolean] = about(
         1, "Train this many nets and average their logits."
     )
+
+    def layers(self, outputs: int) -> tuple[LayerSpec, ...]:
+        specs = [LayerSpec("dropout", (0,))]
+        for number, units in enumerate(self.hidden, start=1):
+            specs += [
+                LayerSpec("dense", (units,)),
+                LayerSpec("activation", (self.activation,)),
+                LayerSpec("dropout", (number,)),
+            ]
+        return *specs, LayerSpec("dense", (outputs,))
 
 
 class AugmentationConfig(Section):
@@ -206,6 +260,7 @@ class DiagnosisConfig(Section):
     human_error: StatedError | None = about(None, "Or the Bayes error: `2%`, `0.02`, or in regression an RMSE.")
     tolerance: Rate = about(0.02, "A gap above it is high. In regression, a share of the target's variance.")
     metric: Auto | Metric = about("auto", "`auto` is `balanced_error` where a class is over ten times another.")
+    examples: bool = about(False, "Show raw rows and pictures in the reports, which are made to be sent.")
 
 
 class Config(Section):
@@ -222,6 +277,11 @@ class Config(Section):
         """One for each hidden layer."""
         given = self.regularization.keep_prob
         return given if isinstance(given, tuple) else (given,) * len(self.network.hidden)
+
+    @property
+    def fingerprint(self) -> str:
+        """For naming files. In memory, the config itself is the key."""
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
 
     @property
     def init(self) -> Literal["he", "xavier", "small"]:

@@ -1,1 +1,1 @@
-"""From files as people have them to split, encoded examples. Readers import their libraries only when used."""
+"""`read` turns a file, a folder or arrays into `RawData`, and `prepare` turns that into a `Dataset`."""

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from regtool import limits
+from regtool.array_types import Array
 from regtool.config.schema import Task
 from regtool.config.yaml_text import inline
-from regtool.data.examples import Array, Column, Examples, TextColumn, spell_number
+from regtool.data.columns import Column, TextColumn, spell_number
+from regtool.data.examples import Examples
 from regtool.data.spelling import level_key
 from regtool.errors import InputError, counted, listing
 
@@ -22,6 +24,9 @@ class Target:
     classes: tuple[str, ...] = ()  # as the training file spells them; none in regression
     centre: float = 0.0
     scale: float = 1.0
+
+    def scaled(self, truth: Array) -> Array:
+        return truth if self.classes else (truth - self.centre) / self.scale
 
     def unscaled(self, outputs: Array) -> Array:
         return outputs if self.classes else outputs.astype(np.float64) * self.scale + self.centre
@@ -42,44 +47,41 @@ def choose_task(column: Column, task: str, name: str) -> tuple[Task, str]:
     classes = len(values) <= 2 or (
         whole and recur and (len(values) <= _FEW_VALUES or (numbered and counts.max() <= 5 * counts.min()))
     )
-    if classes and _is_score(values, counts):
+    if classes and (shape := _ordered_shape(values, counts)):
         span = f"from {spell_number(values[0])} to {spell_number(values[-1])}"
-        return (
-            "regression",
-            f"{name} looks like a score {span}, rare at both ends, so this is regression (data.task).",
-        )
+        return "regression", f"{name} looks like {shape.format(span)}, so this is regression (data.task)."
     chosen: Task = "classification" if classes else "regression"
     found = counted(len(values), "different whole number" if whole else "different number")
     return chosen, f"{name} has {found}, so this is {chosen} (data.task)."
 
 
-def _is_score(values: Array, counts: Array) -> bool:
-    """Steps of one whose counts rise to a single peak and fall again: a sign that their order means something."""
-    if len(values) < 5:
-        return False
-    peak = int(counts.argmax())
-    bell = (np.diff(counts[: peak + 1]) > 0).all() and (np.diff(counts[peak:]) < 0).all()
-    return bool((np.diff(values) == 1).all() and bell and 5 * max(counts[[0, -1]]) < counts[peak])
-
-
-def numbers_as_text(numbers: Array) -> TextColumn:
-    values, codes = np.unique(numbers, return_inverse=True)
-    levels = [spell_number(value) for value in values.tolist() if value == value]
-    return TextColumn(np.where(codes < len(levels), codes, -1).astype(np.int32), levels)
+def _ordered_shape(values: Array, counts: Array) -> str | None:
+    """Counts that rise to a single peak and fall again are a sign that the values' order means something."""
+    if len(values) < 5 or np.ptp(values) >= 2 * len(values) or (np.diff(values[:4]) != 1).any():
+        return None
+    peak, steps = int(counts.argmax()), np.diff(counts)
+    against = np.where(np.arange(len(steps)) < peak, -steps, steps)
+    if (against > 2 * np.sqrt(counts[1:] + counts[:-1])).any():  # beyond chance
+        return None
+    if 5 * max(counts[[0, -1]]) < counts[peak]:
+        return "a score {}, rare at both ends"
+    # Classes numbered by how common they are fall too, but seldom to a few rows.
+    is_count = values[0] in (0, 1) and 20 * counts[-1] < counts[peak] and 100 * counts[-1] < counts.sum()
+    return "a count {}, ever rarer as it grows" if is_count else None
 
 
 def labels_in(source: Examples, renamed: Mapping[str, str]) -> list[str]:
     """The spellings that the source's rows use, after `data.labels`."""
-    words = source.target
-    assert isinstance(words, TextColumn)
-    used = np.flatnonzero(np.bincount(words.codes[words.codes >= 0]))
-    return [renamed.get(words.levels[code], words.levels[code]) for code in used.tolist()]
+    text = source.target
+    assert isinstance(text, TextColumn)
+    used = np.flatnonzero(np.bincount(text.codes[text.codes >= 0]))
+    return [renamed.get(text.levels[code], text.levels[code]) for code in used.tolist()]
 
 
-def find_classes(sources: Sequence[Examples], renamed: Mapping[str, str], name: str) -> tuple[str, ...]:
-    """Of all sources together, so that a class has one index everywhere. The first is the training file."""
-    main, classes = sources[0], dict[str, str]()
-    for source in sources:
+def find_classes(files: Sequence[Examples], renamed: Mapping[str, str], name: str) -> tuple[str, ...]:
+    """Of all files together, so that a class has one index everywhere. The first is the training file."""
+    main, classes = files[0], dict[str, str]()
+    for source in files:
         labels = labels_in(source, renamed)
         if source is main and (len(labels) > limits.CLASSES or 2 * len(labels) > max(len(main), 40)):
             raise InputError(
@@ -97,7 +99,7 @@ def find_classes(sources: Sequence[Examples], renamed: Mapping[str, str], name: 
                 f"{name} has only one value in {main.name}, {labels[0]!r}, so there is nothing to learn.\n"
                 "Check data.target, or add rows of another class."
             )
-    return tuple(sorted(classes.values(), key=_natural_order))
+    return tuple(sorted(classes.values(), key=natural_order))
 
 
 def require_shared_labels(known: Sequence[str], labels: Sequence[str], source: str, renamed: Mapping[str, str]) -> None:
@@ -130,11 +132,11 @@ def refuse_lookalikes(
         )
 
 
-def class_numbers(words: TextColumn, classes: Sequence[str], renamed: Mapping[str, str]) -> Array:
+def class_numbers(text: TextColumn, classes: Sequence[str], renamed: Mapping[str, str]) -> Array:
     """-1 for a gap, and one past the last class for an unknown label."""
     index = {level_key(label): number for number, label in enumerate(classes)}
-    return words.mapped([index.get(level_key(renamed.get(level, level)), len(classes)) for level in words.levels], -1)
+    return text.mapped([index.get(level_key(renamed.get(level, level)), len(classes)) for level in text.levels], -1)
 
 
-def _natural_order(label: str) -> tuple[float, str]:
+def natural_order(label: str) -> tuple[float, str]:
     return (float(label) if re.fullmatch(r"[+-]?\d+\.?\d*", label) else np.inf), label.casefold()

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from regtool.array_types import Array
 from regtool.config import Config
 from regtool.config.recipe import round_value
-from regtool.diagnosis.evidence import Evidence
-from regtool.diagnosis.intervals import Array
+from regtool.diagnosis.evidence import DataFacts, Evidence
 from regtool.errors import counted, listing
 from regtool.limits import EPOCHS
 
@@ -34,6 +34,7 @@ def run_checks(evidence: Evidence, human: float | None, tolerance: float) -> lis
         checks += [
             *_divergence(evidence, config),
             *_scale(evidence),
+            *_wild_values(evidence, config),
             *check_gradients(gradient_norms(evidence), config),
         ]
     if evidence.training.status == "completed":
@@ -109,6 +110,18 @@ def _scale(evidence: Evidence) -> Iterator[Check]:
             "Normalize them.",
             undermines=True,
             set={"data.normalize": "standard"},
+        )
+
+
+def _wild_values(evidence: Evidence, config: Config) -> Iterator[Check]:
+    if found := evidence.data.wild_values:
+        marks = list(dict.fromkeys([*config.data.missing, *(wild.spelled for wild in found)]))
+        yield Check(
+            "wild_values",
+            f"{'; '.join(wild.describe() for wild in found)}. Beside that, the others look all alike once scaled.",
+            "If that marks a gap, say so with data.missing; else correct it.",
+            undermines=not config.data.bins,  # bins still tell the other values apart
+            set={"data.missing": marks},
         )
 
 
@@ -190,15 +203,30 @@ def _dead_units(evidence: Evidence, config: Config) -> Iterator[Check]:
             return
 
 
+def has_leaky_copies(data: DataFacts) -> bool:
+    return data.repeated_rows > max(1, _LEAKY_SHARE * data.rows.get("dev", 0))
+
+
 def _leaks(evidence: Evidence) -> Iterator[Check]:
-    data = evidence.data
-    if data.repeated_rows > max(1, _LEAKY_SHARE * data.rows.get("dev", 0)):
+    data, config = evidence.data, evidence.config
+    if has_leaky_copies(data):
+        can_group = config and config.data.group_by is None and not data.dev_may_differ
         yield Check(
             "leakage",
             f"{data.repeated_rows:,} of {data.rows['dev']:,} dev rows have the same inputs as a training row, "
             "so the dev error may be too low.",
-            "Remove the duplicates, or keep related rows in one split with data.group_by.",
+            "Keep copies in one split." if can_group else "Remove the copies.",
             undermines=True,
+            set={"data.group_copies": True} if can_group else {},
+        )
+    if columns := data.time_columns:
+        yield Check(
+            "time_leak",
+            f"Later rows by {listing(columns)} are harder to predict than rows among the training rows, "
+            "so a random split flatters the dev error.",
+            "Hold out the latest rows, unless new rows will come from the same period.",
+            undermines=True,
+            set={"data.order_by": columns[0] if len(columns) == 1 else list(columns), "data.folds": None},
         )
     if columns := data.telling_columns:
         yield Check(

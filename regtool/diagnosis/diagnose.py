@@ -41,7 +41,9 @@ class Diagnosis:
     @property
     def errors(self) -> dict[str, Estimate]:
         """By split, as plain measurements: a rate, or an RMSE."""
-        return {split: self._plain(error) for split, error in self.evidence.errors.items()}
+        return {
+            split: self.evidence.data.measure.plain_estimate(error) for split, error in self.evidence.errors.items()
+        }
 
     @property
     def bias(self) -> Component | None:
@@ -77,7 +79,9 @@ class Diagnosis:
             "errors": dict.fromkeys(SPLITS) | {split: asdict(error) for split, error in self.errors.items()},
             **{name: (part := getattr(self, name)) and asdict(part) for name in COMPONENTS},
             "dev_corrected": self.verdicts and data.measure.plain(evidence.corrected.value),
-            "baselines": {name: asdict(self._plain(error)) for name, error in data.baselines.items()},
+            "baselines": self._plain_json(data.baselines),
+            "baselines_split": data.baselines_split,
+            "dev_baselines": self._plain_json(data.baselines_by_split.get("dev", {})),
             "epochs": evidence.training.epochs,
             "best_epoch": evidence.training.best_epoch,
             "headline": self.headline,
@@ -86,8 +90,8 @@ class Diagnosis:
             "remedies": [asdict(remedy) for remedy in self.remedies],
         }
 
-    def _plain(self, error: Estimate) -> Estimate:
-        return Estimate(*map(self.evidence.data.measure.plain, (error.value, error.low, error.high)))
+    def _plain_json(self, errors: dict[str, Estimate]) -> dict[str, dict[str, float]]:
+        return {name: asdict(self.evidence.data.measure.plain_estimate(error)) for name, error in errors.items()}
 
 
 def diagnose(

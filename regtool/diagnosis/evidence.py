@@ -1,14 +1,31 @@
 """What a diagnosis is made from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from regtool.array_types import Array
 from regtool.config import Config
-from regtool.diagnosis.intervals import Array, Estimate
-from regtool.diagnosis.measures import Measure
+from regtool.diagnosis.intervals import Estimate
+from regtool.diagnosis.measures import Measure, Results
+from regtool.errors import counted
 
 Status = Literal["completed", "diverged", "interrupted"]
+
+
+@dataclass(frozen=True)
+class WildValue:
+    column: str
+    value: float
+    rows: int  # of train
+
+    @property
+    def spelled(self) -> str:
+        return f"{self.value:.15g}"
+
+    def describe(self) -> str:
+        return f"{self.column} is {self.spelled} in {counted(self.rows, 'training row')}, far beyond its other values"
 
 
 @dataclass(frozen=True)
@@ -21,13 +38,26 @@ class DataFacts:
     unseen_classes: tuple[str, ...] = ()  # held out, but not in train
     images: bool = False
     width: int = 0
+    number_inputs: int = 0  # before any bins are added
     input_sizes: tuple[float, float] = (1.0, 1.0)  # the smallest spread, and the largest root mean square
     dev_may_differ: bool = False
     test_may_differ: bool = False
     repeated_rows: int = 0
     telling_columns: tuple[str, ...] = ()  # that all but give the target
+    time_columns: tuple[str, ...] = ()  # that the rows should be ordered by
+    wild_values: tuple[WildValue, ...] = ()
     constant_train_error: float | None = None
     baselines: dict[str, Estimate] = field(default_factory=dict)  # on train-dev if there is one, else on dev
+    dev_baselines: dict[str, Estimate] = field(default_factory=dict)  # where the others are on train-dev
+
+    @property
+    def baselines_split(self) -> str:
+        return "train_dev" if "train_dev" in self.rows else "dev"
+
+    @property
+    def baselines_by_split(self) -> dict[str, dict[str, Estimate]]:
+        both = {"dev": self.dev_baselines, self.baselines_split: self.baselines}
+        return {split: both[split] for split in ("train_dev", "dev") if both.get(split)}
 
 
 @dataclass(frozen=True)
@@ -39,6 +69,7 @@ class TrainingFacts:
     optimism: float = 0.0  # of the judged error, from choosing the epoch
     dead_units: tuple[float, ...] = ()  # share of each hidden layer
     seconds: float = 0.0
+    starting_cost: float | None = None  # J before the first step
 
 
 @dataclass(frozen=True)
@@ -67,11 +98,25 @@ class Evidence:
     data: DataFacts
     errors: dict[str, Estimate]  # as shares, by split; `folds` is the pooled held-out rows
     training: TrainingFacts = field(default_factory=lambda: TrainingFacts("completed"))
-    history: dict[str, Array] = field(default_factory=dict)
+    history: Mapping[str, Array] = field(default_factory=dict)
     config: Config | None = None
     run: Path | None = None
     search_optimism: float = 0.0  # from choosing this run among trials
     probe: Probe | None = None
+    reading: str = ""  # how another model's predictions were taken
+
+    @classmethod
+    def of_training(
+        cls,
+        data: DataFacts,
+        results: Mapping[str, Results],
+        training: TrainingFacts,
+        history: Mapping[str, Array],
+        config: Config,
+    ) -> "Evidence":
+        return cls(
+            data, {split: data.measure.estimate(own) for split, own in results.items()}, training, history, config
+        )
 
     @property
     def judged(self) -> str:

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from regtool.array_types import Array
 
 Z_95 = NormalDist().inv_cdf(0.975)
 
 _RESAMPLES = 600
 _BUCKETS = 400
+_AS_GOOD_AS_NORMAL = 100  # degrees of freedom
 
 
 @dataclass(frozen=True)
@@ -81,17 +80,34 @@ def bootstrap(values: Array, groups: Array | None = None) -> Estimate:
 def paired_gain(before: Array, after: Array, groups: Array | None = None, tried: int = 1) -> Estimate:
     """How much lower `after` is on the same rows, each (seeds, rows). Widened for `tried` comparisons."""
     differences = before.mean(axis=0) - after.mean(axis=0)
-    gain, rows = float(differences.mean()), len(differences)
-    residuals = differences - gain if groups is None else np.bincount(groups, differences - gain)
+    gain, rows, tail = float(differences.mean()), len(differences), 0.025 / max(tried, 1)
+    residuals, units = differences - gain, rows
+    if groups is not None:
+        sizes = np.bincount(groups)
+        # The jackknife's: a large group pulls the mean towards itself, and so hides how far off it is.
+        residuals, units = (
+            np.bincount(groups, residuals) / np.maximum(1 - sizes / rows, 1 / rows),
+            int(np.count_nonzero(sizes)),
+        )
     # One more row like the most different one, so that a handful of disagreements never looks certain.
-    variance = (residuals @ residuals + np.square(differences).max()) / rows**2
-    variance += sum(side.mean(axis=1).var(ddof=1) / len(side) for side in (before, after) if len(side) > 1)
-    half = NormalDist().inv_cdf(1 - 0.025 / max(tried, 1)) * math.sqrt(variance)
+    parts = [((residuals @ residuals + np.square(differences).max()) / rows**2, units - 1)]
+    if (seeds := len(before)) > 1:  # trials share their seeds, so those pair too
+        parts.append(((before.mean(axis=1) - after.mean(axis=1)).var(ddof=1) / seeds, seeds - 1))
+    # Banerjee's sum, which holds its level however few the seeds or groups.
+    half = math.sqrt(sum(variance * _student(1 - tail, freedom) ** 2 for variance, freedom in parts))
     return Estimate(gain, gain - half, gain + half)
 
 
+def _student(level: float, freedom: int) -> float:
+    if freedom >= _AS_GOOD_AS_NORMAL:
+        return NormalDist().inv_cdf(level)
+    from scipy.special import stdtrit
+
+    return float(stdtrit(max(freedom, 1), level))
+
+
 def optimism(scores: Array, groups: Array | None = None) -> float:
-    """How much the best of several models, (models, rows), owes to luck on these rows.
+    """How much the best of several models, (models, rows), owes to chance on these rows.
 
     Resample the rows, choose on those drawn, and score on the others (Tsamardinos et al. 2018).
     """

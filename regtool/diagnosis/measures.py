@@ -1,12 +1,14 @@
 """From per-row results to an error with its interval, and back to words."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from regtool.array_types import Array
 from regtool.config.schema import Metric
-from regtool.diagnosis.intervals import Array, Estimate, bootstrap, mean_of, wilson
+from regtool.diagnosis.intervals import Estimate, bootstrap, mean_of, wilson
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,14 @@ class Results:
     rows: Array  # places in the file
     losses: Array | None = None
     groups: Array | None = None
+    probabilities: Array | None = None  # (rows, classes), of held-out rows
+    folds: Array | None = None  # of rows pooled over folds: the one that held each out
+
+    @classmethod
+    def pooled(cls, parts: Sequence["Results"]) -> "Results":
+        given = [name for name, array in vars(parts[0]).items() if array is not None]
+        folds = np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])
+        return cls(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in given}, folds=folds)
 
     def same_rows(self, other: "Results") -> bool:
         return np.array_equal(self.rows, other.rows) and np.array_equal(self.truth, other.truth)
@@ -67,6 +77,9 @@ class Measure:
         """As users state errors: a rate, or an RMSE in the target's units."""
         return math.sqrt(max(share, 0) * self.variance) if self.regression else share
 
+    def plain_estimate(self, error: Estimate) -> Estimate:
+        return Estimate(*map(self.plain, (error.value, error.low, error.high)))
+
     def share(self, plain: float) -> float:
         return plain * plain / self.variance if self.regression else plain
 
@@ -77,11 +90,25 @@ class Measure:
         return f"{rmse:,.0f}" if 1000 <= rmse < 1e9 else f"{rmse:.4g}"
 
 
+def is_imbalanced(counts: Array) -> bool:
+    """Whether the largest class is over ten times the smallest."""
+    return bool(counts.any() and counts.max() > 10 * counts[counts > 0].min())
+
+
+def choose_measure(metric: str, class_counts: Array, variance: float) -> Measure:
+    """From the setting, and the training rows' classes or else their target's variance."""
+    if not len(class_counts):
+        return Measure("rmse", variance)
+    balanced = is_imbalanced(class_counts) if metric == "auto" else metric == "balanced_error"
+    return Measure("balanced_error" if balanced else "error")
+
+
 def points(share: float) -> str:
     return f"{100 * share:.1f} points"
 
 
 def gain_text(gain: Estimate) -> str:
-    digits = 2 if max(abs(gain.low), abs(gain.high)) < 0.01 else 1
+    small, large = sorted((abs(gain.low), abs(gain.high)))
+    digits = 2 if large < 0.01 or small < 0.0005 else 1  # a limit must not look like 0 by rounding
     value, low, high = (f"{100 * share:+z.{digits}f}" for share in (gain.value, gain.low, gain.high))
     return f"{value} points ({low} to {high})"

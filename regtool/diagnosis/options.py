@@ -59,9 +59,11 @@ def long_shots(config: Config, data: DataFacts) -> Iterator[Remedy]:
         yield Remedy("No regularization", switched_off(*brakes))
     if (bigger := _bigger(config)) and (faster := _faster(config)):
         yield Remedy("A bigger network, trained longer and faster", bigger.set | faster.set | longer(config))
-    weights = {"training.class_weights": "balanced"} if data.imbalanced else {}
-    fresh = switched_off("lambda", "l1", "input_keep_prob", "max_norm") | {"network.init": "auto"} | weights
-    yield Remedy("The recipe of regtool init", fresh | recipe(m, data.width, data.images, len(data.classes)))
+    fresh = switched_off("lambda", "l1", "input_keep_prob", "max_norm") | {"network.init": "auto"}
+    yield Remedy(
+        "The recipe of regtool init",
+        fresh | recipe(m, data.number_inputs, data.images, len(data.classes), data.imbalanced),
+    )
 
 
 def _loosened(config: Config) -> Remedy | None:

@@ -13,6 +13,8 @@ from regtool.diagnosis.evidence import Evidence, Remedy
 from regtool.diagnosis.verdicts import Verdicts
 from regtool.shell import command
 
+# A trial with one of these has other dev rows or another metric, so it cannot be compared.
+_CHANGING_THE_JUDGE = {"diagnosis.metric", "data.order_by", "data.group_copies"}
 _GENERAL = {
     "bias": ("Train longer, or with a better optimizer", "Use a bigger model", "Regularize less"),
     "variance": (
@@ -44,9 +46,9 @@ def suggest(
 ) -> list[Remedy]:
     """`judging` is the diagnosis settings given on top of the run's; the next run should keep them."""
     config, run = evidence.config, evidence.run
-    if config is None or run is None:
+    if config is None:
         return [Remedy(title) for title in _GENERAL[main_problem(verdicts)]] if verdicts else []
-    if evidence.training.status == "interrupted":
+    if run and evidence.training.status == "interrupted":
         return [Remedy("Continue the run", command=command("train", "--resume", run))]
     if evidence.probe:
         found = [replace(remedy, command=None) for remedy in evidence.probe.remedies]  # the run may have moved
@@ -54,7 +56,9 @@ def suggest(
         # Inputs and gradients that are out of scale are the cause of what else goes wrong.
         causes_first = sorted(checks, key=lambda check: check.code != "unscaled_inputs")
         found = [Remedy(check.fix.rstrip("."), check.set) for check in causes_first if check.set]
-        found += _for_verdicts(evidence, verdicts, config, run, as_options(judging)) if verdicts else []
+        found += _for_verdicts(evidence, verdicts, config, run or Path(), as_options(judging)) if verdicts else []
+    if run is None:  # an estimator's, which has no folder for a command to name
+        return [replace(remedy, command=None) for remedy in distinct(config, found) if remedy.set]
     return [
         replace(
             remedy, command=remedy.command or command("train", run / "config.yaml", *as_options(remedy.set | judging))
@@ -103,7 +107,7 @@ def candidates(evidence: Evidence, checks: Sequence[Check]) -> list[Remedy]:
     """What a probe trains: remedies for both bias and variance, since the verdict may be open or wrong."""
     config, data = evidence.config, evidence.data
     assert config
-    found = [Remedy(check.fix.rstrip("."), check.set) for check in checks if "diagnosis.metric" not in check.set]
+    found = [Remedy(check.fix.rstrip("."), check.set) for check in checks if not _CHANGING_THE_JUDGE & set(check.set)]
     found += [
         *options.against_bias(config, data),
         *options.against_variance(config, data),

@@ -7,6 +7,8 @@ from regtool.diagnosis.measures import points
 from regtool.diagnosis.remedies import main_problem
 from regtool.diagnosis.verdicts import Component, Verdicts
 
+ONE_SEED = "Each setting had one seed, so the luck of training is unmeasured, and no interval includes it."
+
 _NAMES = {"bias": "high bias", "variance": "high variance", "mismatch": "data mismatch"}
 _MEANINGS = {
     ("bias",): "the model does not fit even its training data",
@@ -51,6 +53,8 @@ def headline(verdicts: Verdicts) -> str:
 
 def notes(evidence: Evidence, verdicts: Verdicts, tolerance: float) -> Iterator[str]:
     data, text = evidence.data, evidence.data.measure.text
+    if evidence.reading:
+        yield evidence.reading
     yield from _on_bias(evidence, verdicts, tolerance)
     parts = _parts(verdicts)
     if all(part.level == "low" for part in parts.values()) and (larger := parts[name := main_problem(verdicts)].value):
@@ -82,6 +86,7 @@ def notes(evidence: Evidence, verdicts: Verdicts, tolerance: float) -> Iterator[
         if not any(remedy.helps for remedy in probe.remedies):
             yield f"Nothing helps: none of the {len(probe.remedies)} remedies lowered the dev error beyond chance."
         yield probe.more_data
+        yield ONE_SEED
 
 
 def _on_bias(evidence: Evidence, verdicts: Verdicts, tolerance: float) -> Iterator[str]:

@@ -1,13 +1,12 @@
-"""Array types, aligned buffers, and values that differ along a stack."""
+"""Aligned buffers, and values that differ along a stack."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
-Array = NDArray[Any]
+from regtool.array_types import Array
 
 _CACHE_LINE = 64
 

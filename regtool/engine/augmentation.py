@@ -1,15 +1,27 @@
 """New training examples from old ones. All the image settings make one warp, sampled once."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from regtool.engine.arrays import Array
-from regtool.engine.settings import Augmentation
+from regtool.array_types import Array
 
 _KNOTS = 6  # along each side, of the elastic field
 _DISTORTION = 1 / 28  # standard deviation of a pixel's shift at `distort: 1`, as a share of the side
 _PIXELS_AT_ONCE = 24_000  # keeps the warp's working arrays in cache
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    image_shape: tuple[int, int, int] | None = None
+    flip: bool = False
+    translate: float = 0
+    rotate: float = 0
+    zoom: float = 0
+    crop: float = 1
+    distort: float = 0
+    noise: float = 0
 
 
 def augment(X: Array, settings: Augmentation, random: np.random.Generator) -> None:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from regtool.engine.arrays import Array, zeros
-from regtool.engine.parameters import spans
+from regtool.array_types import Array
+from regtool.engine.architecture import Architecture
+from regtool.engine.arrays import zeros
 
 _VALUES = 65_536
 
@@ -16,11 +17,11 @@ class Chunk:
     gradient: Array
     moments: tuple[Array, ...]
     scratch: Array
-    weights: list[Array]  # the parts of `theta` that are no biases
-    scratch_biases: list[Array]  # the parts of `scratch` that lie where the biases do
+    weights: list[Array]  # the parts of `theta` that are penalized
+    scratch_exempt: list[Array]  # the parts of `scratch` that lie where the rest does
 
 
-def cut(theta: Array, gradient: Array, moments: Array, sizes: tuple[int, ...]) -> Iterator[Chunk]:
+def cut(theta: Array, gradient: Array, moments: Array, architecture: Architecture) -> Iterator[Chunk]:
     """Several whole nets to a chunk where they are small, else several chunks to a net."""
     K, parameters = theta.shape
     together = max(1, _VALUES // parameters)
@@ -30,9 +31,13 @@ def cut(theta: Array, gradient: Array, moments: Array, sizes: tuple[int, ...]) -
             at = (slice(first, first + together), slice(left, left + _VALUES))
             part = theta[at]
             scratch = space[: part.size].reshape(part.shape)
-            edges = [[max(edge - left, 0) for edge in span] for span in spans(sizes)]
-            weights = [part[:, start:biases] for start, biases, _ in edges]
-            scratch_biases = [scratch[:, biases:end] for _, biases, end in edges]
+            weights, exempt = [], []
+            for span in architecture.spans:
+                own = slice(max(span.start - left, 0), max(span.end - left, 0))
+                if span.slot.role == "weights":
+                    weights.append(part[:, own])
+                else:
+                    exempt.append(scratch[:, own])
             yield Chunk(
                 nets=at[0],
                 theta=part,
@@ -40,5 +45,5 @@ def cut(theta: Array, gradient: Array, moments: Array, sizes: tuple[int, ...]) -
                 moments=tuple(moment[at] for moment in moments),
                 scratch=scratch,
                 weights=[view for view in weights if view.size],
-                scratch_biases=[view for view in scratch_biases if view.size],
+                scratch_exempt=[view for view in exempt if view.size],
             )

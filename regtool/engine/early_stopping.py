@@ -4,34 +4,36 @@ from dataclasses import replace
 
 import numpy as np
 
-from regtool.engine.arrays import Array
-from regtool.engine.state import SCORES, Status, Track
+from regtool.array_types import Array
+from regtool.engine.state import SCORES, ModelState, Progress
 
 _TRAIN_LOSS, _DEV_LOSS, _DEV_ERROR = (SCORES.index(name) for name in ("train_loss", "dev_loss", "dev_error"))
 # Stable losses can stay finite long after training has blown up.
 _BLOWN_UP = 1e4
-# Enough epochs to measure how lucky the best one was; the others would hardly ever be chosen.
+# Enough epochs to measure the optimism of choosing the best; the others would hardly ever be chosen.
 _CONTENDERS = 64
 
 
-def after_epoch(track: Track, record: Array, weights: Array, dev_predictions: Array, patience: int | None) -> Track:
+def after_epoch(
+    model: ModelState, record: Array, weights: Array, dev_predictions: Array, patience: int | None
+) -> ModelState:
     """With patience, the best epoch by dev error (ties by dev loss) is delivered; without, the last."""
-    epoch, log = track.epochs + 1, track.log
+    epoch, log = model.epochs + 1, model.log
     log[epoch - 1] = record
-    if not np.isfinite(record).all() or record[_TRAIN_LOSS] > _BLOWN_UP * max(1, track.starting_loss):
-        return replace(track, epochs=epoch, status="diverged")
-    status: Status = "completed" if epoch == len(log) else "training"
+    if not np.isfinite(record).all() or record[_TRAIN_LOSS] > _BLOWN_UP * max(1, model.starting_loss):
+        return replace(model, epochs=epoch, status="diverged")
+    status: Progress = "completed" if epoch == len(log) else "training"
     if patience is None:
-        return replace(track, epochs=epoch, status=status, best_epoch=epoch, weights=weights)
+        return replace(model, epochs=epoch, status=status, best_epoch=epoch, weights=weights)
 
     def rank(candidate: int) -> tuple[float, float]:
         return log[candidate - 1, _DEV_ERROR], log[candidate - 1, _DEV_LOSS]
 
-    contenders = {**track.contenders, epoch: dev_predictions}
+    contenders = {**model.contenders, epoch: dev_predictions}
     if len(contenders) > _CONTENDERS:
         del contenders[max(contenders, key=rank)]
-    if epoch == 1 or rank(epoch) < rank(track.best_epoch):
-        track = replace(track, best_epoch=epoch, weights=weights.copy())
-    elif epoch - track.best_epoch >= patience:
+    if epoch == 1 or rank(epoch) < rank(model.best_epoch):
+        model = replace(model, best_epoch=epoch, weights=weights.copy())
+    elif epoch - model.best_epoch >= patience:
         status = "completed"
-    return replace(track, epochs=epoch, status=status, contenders=contenders)
+    return replace(model, epochs=epoch, status=status, contenders=contenders)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from regtool.array_types import Array
 from regtool.engine import losses
-from regtool.engine.activations import activate
-from regtool.engine.arrays import Array, zeros
-from regtool.engine.parameters import layers
-from regtool.engine.settings import Architecture, Examples, Inputs
+from regtool.engine.architecture import Architecture
+from regtool.engine.arrays import zeros
+from regtool.engine.network import Network
+from regtool.engine.settings import InputRows, LabelledRows
 
 _BLOCK_VALUES = 262_144
 _BLOCK_ROWS = (64, 1024)
@@ -22,17 +23,18 @@ class Scored:
 
 
 class Evaluator:
-    def __init__(self, architecture: Architecture) -> None:
+    def __init__(self, architecture: Architecture, dtype: str) -> None:
         self._architecture = architecture
-        self._block = int(np.clip(_BLOCK_VALUES // max(architecture.sizes), *_BLOCK_ROWS))
-        self._buffers: dict[tuple[int, int], Array] = {}
-        self._zeros = np.zeros(max(architecture.sizes[1:]) * _BLOCK_ROWS[1], np.float32)
+        self._block = int(np.clip(_BLOCK_VALUES // max(architecture.widths), *_BLOCK_ROWS))
+        # One net at a time: blocks are large enough to gain nothing from stacking, and one net's stay in cache.
+        self._theta = zeros((1, architecture.size), dtype)
+        self._networks: dict[int, tuple[Network, Array]] = {}  # kept, as fresh memory costs page faults
 
-    def logits(self, theta: Array, inputs: Inputs) -> Array:
+    def logits(self, theta: Array, inputs: InputRows) -> Array:
         """(models, outputs, rows). An ensemble's logits are the mean of its nets'."""
         return np.concatenate([Z for _, Z in self._blocks(theta, inputs, np.arange(len(inputs)))], axis=2)
 
-    def score(self, theta: Array, examples: Examples, rows: Array | None = None) -> Scored:
+    def score(self, theta: Array, examples: LabelledRows, rows: Array | None = None) -> Scored:
         loss = self._architecture.loss
         rows = np.arange(len(examples.targets)) if rows is None else rows
         predicted, lost = [], []
@@ -41,41 +43,34 @@ class Evaluator:
             lost.append(losses.row_losses(loss, Z, examples.targets[block]))
         return Scored(np.concatenate(predicted, axis=1), np.concatenate(lost, axis=1))
 
-    def activations(self, theta: Array, inputs: Inputs, rows: Array) -> list[Array]:
-        """Each hidden layer's A, (nets, units, rows)."""
-        X = self._encoded(inputs, rows[: _BLOCK_ROWS[1]], theta.dtype)
-        per_net = [[A.copy() for A in self._forward(net[None], X)[:-1]] for net in theta]
-        return [np.array(layer) for layer in zip(*per_net, strict=True)]
+    def dead_units(self, theta: Array, inputs: InputRows, rows: Array) -> tuple[float, ...]:
+        """The share of each rectifier's units that are 0 on all these rows, over all nets."""
+        network, X = self._encoded(inputs, rows)
+        shares = []
+        for net in theta:
+            self._theta[0] = net
+            network.forward(X)
+            rectified = (bound.output[0, :-1] for layer, bound in network.passes if layer.is_rectifier)
+            shares.append([1 - A.any(axis=1).mean() for A in rectified])
+        return tuple(np.mean(shares, axis=0).tolist())
 
-    def _blocks(self, theta: Array, inputs: Inputs, rows: Array) -> Iterator[tuple[Array, Array]]:
-        ensemble = self._architecture.ensemble
+    def _blocks(self, theta: Array, inputs: InputRows, rows: Array) -> Iterator[tuple[Array, Array]]:
+        ensemble, outputs = self._architecture.ensemble, self._architecture.widths[-1]
         for start in range(0, len(rows), self._block):
             block = rows[start : start + self._block]
-            X = self._encoded(inputs, block, theta.dtype)
-            # Blocks are large enough to gain nothing from stacking, and one net's stay in cache.
-            Z = np.array([self._forward(net[None], X)[-1] for net in theta])
+            network, X = self._encoded(inputs, block)
+            Z = np.empty((len(theta), outputs, len(block)), self._theta.dtype)
+            for k, net in enumerate(theta):
+                if len(theta) > 1 or not start:
+                    self._theta[0] = net
+                Z[k] = network.forward(X)[0]
             yield block, Z if ensemble == 1 else Z.reshape(-1, ensemble, *Z.shape[1:]).mean(axis=1)
 
-    def _encoded(self, inputs: Inputs, rows: Array, dtype: np.dtype[np.floating]) -> Array:
-        X = self._buffer(0, len(rows), dtype).reshape(len(rows), -1)
-        inputs.fill(rows, X[:, :-1])
-        X[:, -1] = 1
-        return X
-
-    def _forward(self, theta: Array, X: Array) -> list[Array]:
-        *hidden, last = layers(theta, self._architecture.sizes)
-        A, outputs = X.T, []
-        for layer, Wb in enumerate(hidden, start=1):
-            below, A = A, self._buffer(layer, len(X), theta.dtype)
-            Z = np.matmul(Wb[0].T, below, out=A[:-1])
-            activate(self._architecture.activation, Z, self._zeros[: Z.size].reshape(Z.shape))
-            A[-1] = 1
-            outputs.append(A[:-1])
-        return [*outputs, last[0].T @ A]
-
-    def _buffer(self, layer: int, rows: int, dtype: np.dtype[np.floating]) -> Array:
-        """(units + 1, rows), kept between calls: fresh memory costs a page fault every few values."""
-        units, room = self._architecture.sizes[layer] + 1, max(rows, self._block)
-        if (layer, room) not in self._buffers:
-            self._buffers[layer, room] = zeros((units * room,), dtype)
-        return self._buffers[layer, room][: units * rows].reshape(units, rows)
+    def _encoded(self, inputs: InputRows, rows: Array) -> tuple[Network, Array]:
+        if len(rows) not in self._networks:
+            X = zeros((1, len(rows), self._architecture.widths[0] + 1), self._theta.dtype)
+            X[..., -1] = 1
+            self._networks[len(rows)] = Network(self._architecture, self._theta, len(rows)), X
+        network, X = self._networks[len(rows)]
+        inputs.fill(rows, X[0, :, :-1])
+        return network, X.mT

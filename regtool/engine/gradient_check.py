@@ -4,34 +4,37 @@ from dataclasses import replace
 
 import numpy as np
 
-from regtool.engine.arrays import Array
+from regtool.array_types import Array
 from regtool.engine.batches import Batches
 from regtool.engine.network import Batch, Network
-from regtool.engine.parameters import spans, starting_weights, weight_norms
+from regtool.engine.parameters import starting_weights, weight_norms
 from regtool.engine.penalties import penalty
-from regtool.engine.settings import Examples, Knobs, Plan
+from regtool.engine.settings import LabelledRows, ModelSettings, StackSettings
 from regtool.engine.update import Updater
 
 _NUDGE = 1e-6
 _PARAMETERS_CHECKED = 120
 
 
-class Bench:
+class GradientCheck:
     """One net at its starting weights, in float64, on one batch whose dropout masks stay as drawn."""
 
-    def __init__(self, plan: Plan, net: Knobs, train: Examples) -> None:
-        self._plan = plan = replace(plan, dtype="float64", batch_size=min(plan.batch_size, 32))
-        self._net, self._m, self._sizes = net, len(train.targets), plan.architecture.sizes
-        self._theta = starting_weights(plan, [net])
+    def __init__(self, settings: StackSettings, net: ModelSettings, train: LabelledRows) -> None:
+        self._settings = settings = replace(settings, dtype="float64", batch_size=min(settings.batch_size, 32))
+        self._net, self._m, self._architecture = net, len(train.targets), settings.architecture
+        self._theta = starting_weights(settings, [net])
         self._gradient = np.zeros_like(self._theta)
-        self._batch: Batch = next(Batches(plan, [net], train).of_epoch(1))
-        self._network = Network(plan.architecture, [net], self._theta, self._gradient, self._batch.X.shape[1])
+        self._batch: Batch = next(Batches(settings, [net], train).of_epoch(1))
+        self._network = Network(
+            self._architecture, self._theta, self._batch.X.shape[2], self._gradient, [net.keep_probs]
+        )
 
     def signal(self) -> tuple[list[float], list[float]]:
         """The root mean square of each hidden layer's activations, and each layer's gradient norm."""
         self._network.backpropagate(self._batch)
-        sizes = [float(np.sqrt(np.square(layer.Z).mean())) for layer in self._network.hidden]
-        return sizes, weight_norms(self._gradient, self._sizes)[0].tolist()
+        activations = (bound.output[:, :-1] for layer, bound in self._network.passes if layer.is_activation)
+        sizes = [float(np.sqrt(np.square(A).mean())) for A in activations]
+        return sizes, weight_norms(self._gradient, self._architecture)[0].tolist()
 
     def difference(self) -> float:
         """‖dθ − dθ≈‖ / (‖dθ‖ + ‖dθ≈‖) on some weights and biases of every layer, with
@@ -39,12 +42,10 @@ class Bench:
         random, theta = np.random.default_rng(0), self._theta[0]
         # Zero biases put units whose inputs are all 0 exactly on ReLU's kink, where there is no derivative.
         theta += (theta == 0) * random.normal(0, 0.01, len(theta))
-        each = max(2, _PARAMETERS_CHECKED // len(self._sizes))
-        chosen = [
-            int(index)
-            for start, biases, end in spans(self._sizes)
-            for index in (*random.integers(start, biases, each), random.integers(biases, end))
-        ]
+        each = max(2, _PARAMETERS_CHECKED // len(self._architecture.widths))
+        counts = {"weights": each, "biases": 1, "state": 0}
+        spans = self._architecture.spans
+        chosen = [int(at) for span in spans for at in random.integers(span.start, span.end, counts[span.slot.role])]
         exact, approximate = (self._whole_gradient()[chosen], np.array([self._slope(index) for index in chosen]))
         smooth = ~np.isnan(approximate)
         exact, approximate = exact[smooth], approximate[smooth]
@@ -54,10 +55,10 @@ class Bench:
     def _whole_gradient(self) -> Array:
         """Read off a real step of gradient descent at rate 1, so that the penalties' code is checked too."""
         self._network.backpropagate(self._batch)
-        plan = replace(self._plan, optimizer="sgd", schedule="constant", clip_norm=None)
-        net = replace(self._net, learning_rate=1, weight_decay=0, max_norm=None)
+        settings = replace(self._settings, optimizer="sgd", schedule="constant", clip_norm=None)
+        net = replace(self._net, learning_rate=1, penalties=replace(self._net.penalties, weight_decay=0, max_norm=None))
         moved = self._theta.copy()
-        updater = Updater(plan, [net], self._m, moved, self._gradient, np.zeros((0, *moved.shape)))
+        updater = Updater(settings, [net], self._m, moved, self._gradient, np.zeros((0, *moved.shape)))
         updater.start_epoch(1)
         updater.apply(0)
         return np.asarray(self._theta[0] - moved[0])
@@ -69,16 +70,23 @@ class Bench:
         for nudge in (_NUDGE, -_NUDGE):
             theta[index] = held + nudge
             costs.append(self._cost())
-            sides.append([bool(theta[index] > 0), *(layer.alive.tobytes() for layer in self._network.hidden)])
+            rectified = (bound.output for layer, bound in self._network.passes if layer.is_rectifier)
+            sides.append([bool(theta[index] > 0), *((A > 0).tobytes() for A in rectified)])
         theta[index] = held
         return (costs[0] - costs[1]) / (2 * _NUDGE) if sides[0] == sides[1] else float("nan")
 
     def _cost(self) -> float:
-        Z, Y, loss = self._network.forward(self._batch), self._batch.Y, self._plan.architecture.loss
+        Z, Y, loss = (
+            self._network.forward(self._batch.X, self._batch.masks),
+            self._batch.Y,
+            self._settings.architecture.loss,
+        )
         if loss == "regression":
             terms = np.square(Z - Y) / 2
         elif loss == "binary":
             terms = np.logaddexp(0, Z) - Y * Z
         else:
             terms = Y * (np.logaddexp.reduce(Z, axis=1, keepdims=True) - Z)
-        return float((terms * self._batch.share).sum()) + penalty(self._theta, self._sizes, self._net, self._m)
+        return float((terms * self._batch.share).sum()) + penalty(
+            self._theta, self._architecture, self._net.penalties, self._m
+        )

@@ -1,13 +1,33 @@
 """The three output layers. All work from the logits Z, (K, outputs, batch), so none takes log(0)."""
 
+from typing import Literal
+
 import numpy as np
 
-from regtool.engine.activations import sigmoid
-from regtool.engine.arrays import Array
-from regtool.engine.settings import Loss
+from regtool.array_types import Array
+
+Loss = Literal["binary", "multiclass", "regression"]
 
 # e⁻⁴⁰ changes no sum, and anything much smaller turns subnormal and slow on its way back.
 _LOWEST_LOGIT = -40
+# numpy converts a Python number anew in every call, which doubles the cost on a small batch.
+_HALF, _ONE = np.array(0.5, np.float32), np.array(1, np.float32)
+
+
+def sigmoid(Z: Array) -> None:
+    """Z ← σ(Z) = (1 + tanh(Z/2)) / 2, which cannot overflow."""
+    Z *= _HALF
+    np.tanh(Z, out=Z)
+    Z += _ONE
+    Z *= _HALF
+
+
+def probabilities(loss: Loss, Z: Array) -> Array | None:
+    """(rows, classes) in float64, from one model's logits."""
+    if loss == "regression":
+        return None
+    output(loss, Y := Z[None].astype(np.float64))
+    return np.vstack([1 - Y[0], Y[0]]).T if loss == "binary" else np.asarray(Y[0].T)
 
 
 def output(loss: Loss, Z: Array) -> None:

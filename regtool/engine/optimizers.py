@@ -6,9 +6,9 @@ Adam's bias correction move into the step size and ε, which saves passes over t
 
 import numpy as np
 
-from regtool.engine.arrays import Array
+from regtool.array_types import Array
 from regtool.engine.chunks import Chunk
-from regtool.engine.settings import Plan
+from regtool.engine.settings import StackSettings
 
 EPSILON = 1e-8
 MOMENTS = {"sgd": 0, "momentum": 1, "rmsprop": 1, "adam": 2}
@@ -16,23 +16,23 @@ MOMENTS = {"sgd": 0, "momentum": 1, "rmsprop": 1, "adam": 2}
 _WARM_UP = 0.05
 
 
-def rate_factors(plan: Plan, t: Array, total_steps: int) -> Array:
+def rate_factors(settings: StackSettings, t: Array, total_steps: int) -> Array:
     """α at steps t = 1, 2, … as a share of the learning rate: 1, or a linear rise and half a cosine."""
-    if plan.schedule == "constant":
+    if settings.schedule == "constant":
         return np.ones(len(t))
     warm_steps = max(1, round(_WARM_UP * total_steps))
     cooled = (t - warm_steps) / (total_steps - warm_steps + 1)
     return np.where(t <= warm_steps, t / warm_steps, (1 + np.cos(np.pi * cooled)) / 2)
 
 
-def folded_constants(plan: Plan, t: Array) -> tuple[Array, Array]:
+def folded_constants(settings: StackSettings, t: Array) -> tuple[Array, Array]:
     """The factor on α, and the ε, that give the textbook step from V and S."""
-    corrected = plan.optimizer == "adam"
+    corrected = settings.optimizer == "adam"
     v_over_V, root_s_over_S = np.ones(len(t)), np.ones(len(t))
-    if plan.optimizer in ("momentum", "adam"):
-        v_over_V *= (1 - plan.beta1) / (1 - corrected * plan.beta1**t)
-    if plan.optimizer in ("rmsprop", "adam"):
-        root_s_over_S *= np.sqrt((1 - plan.beta2) / (1 - corrected * plan.beta2**t))
+    if settings.optimizer in ("momentum", "adam"):
+        v_over_V *= (1 - settings.beta1) / (1 - corrected * settings.beta1**t)
+    if settings.optimizer in ("rmsprop", "adam"):
+        root_s_over_S *= np.sqrt((1 - settings.beta2) / (1 - corrected * settings.beta2**t))
     return v_over_V / root_s_over_S, EPSILON / root_s_over_S
 
 

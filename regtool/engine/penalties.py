@@ -3,22 +3,44 @@
 J = mean loss + λ/(2m) · Σ‖W‖² + l1/m · Σ|W|, with m the training-set size, whatever the batch.
 """
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 
-from regtool.engine.arrays import Array
+from regtool.array_types import Array
+from regtool.engine.architecture import Architecture
+from regtool.engine.arrays import per_net
 from regtool.engine.chunks import Chunk
-from regtool.engine.parameters import weight_sums
-from regtool.engine.settings import Knobs
 
 
-def penalty(theta: Array, sizes: tuple[int, ...], net: Knobs, m: int) -> float:
+@dataclass(frozen=True)
+class Penalties:
+    lambd: float = 0
+    l1: float = 0
+    weight_decay: float = 0
+    max_norm: float | None = None
+
+
+def penalty(theta: Array, architecture: Architecture, penalties: Penalties, m: int) -> float:
     """The penalty's part of J, averaged over the nets in θ."""
     total = 0.0
-    if net.lambd:
-        total += net.lambd / 2 * weight_sums(np.square(theta, dtype=np.float64), sizes).sum()
-    if net.l1:
-        total += net.l1 * weight_sums(np.abs(theta, dtype=np.float64), sizes).sum()
+    if penalties.lambd:
+        total += penalties.lambd / 2 * architecture.weight_sums(np.square(theta, dtype=np.float64)).sum()
+    if penalties.l1:
+        total += penalties.l1 * architecture.weight_sums(np.abs(theta, dtype=np.float64)).sum()
     return total / m / len(theta)
+
+
+def gradient_terms(chunk: Chunk, nets: Sequence[Penalties], m: int) -> list[Callable[[], None]]:
+    """What adds the penalties' gradients to this chunk's, for those that any of its nets has on."""
+    terms = ((add_l2_gradient, [net.lambd for net in nets]), (add_l1_gradient, [net.l1 for net in nets]))
+    return [
+        partial(add, chunk, per_net(np.divide(strengths, m), chunk.theta.dtype, axes=2))
+        for add, strengths in terms
+        if any(strengths)
+    ]
 
 
 def add_l2_gradient(chunk: Chunk, lambda_over_m: Array) -> None:
@@ -36,8 +58,8 @@ def add_l1_gradient(chunk: Chunk, l1_over_m: Array) -> None:
 
 
 def _add_scratch_to_dW(chunk: Chunk) -> None:
-    for biases in chunk.scratch_biases:
-        biases.fill(0)
+    for exempt in chunk.scratch_exempt:
+        exempt.fill(0)
     np.add(chunk.gradient, chunk.scratch, out=chunk.gradient)
 
 

@@ -1,16 +1,16 @@
-"""What the engine is told: a plan that a stack shares, and knobs that differ along it."""
+"""What the engine is told: the settings that a stack shares, and those that differ along it."""
 
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from regtool.engine.arrays import Array
+from regtool.array_types import Array
+from regtool.engine.architecture import Architecture
+from regtool.engine.augmentation import Augmentation
+from regtool.engine.layer import Init
+from regtool.engine.penalties import Penalties
 
-Activation = Literal["relu", "tanh", "sigmoid"]
-Loss = Literal["binary", "multiclass", "regression"]
 
-
-class Inputs(Protocol):
+class InputRows(Protocol):
     """Examples that are encoded only when a batch needs them."""
 
     def __len__(self) -> int: ...
@@ -19,44 +19,23 @@ class Inputs(Protocol):
         """Writes these rows, ready for the first layer, into `out`: (len(rows), width)."""
 
 
-@dataclass(frozen=True)
-class Examples:
-    inputs: Inputs
-    targets: Array  # (m,) class numbers, or scaled values
-
-
-@dataclass(frozen=True)
-class Architecture:
-    sizes: tuple[int, ...]  # inputs, hidden layers, outputs
-    activation: Activation
-    loss: Loss
-    ensemble: int = 1  # nets whose outputs are averaged into one model
+class LabelledRows(Protocol):
+    @property
+    def inputs(self) -> InputRows: ...
 
     @property
-    def parameters(self) -> int:
-        return sum((n_in + 1) * n_out for n_in, n_out in pairwise(self.sizes))
+    def targets(self) -> Array:
+        """(m,) class numbers, or scaled values."""
 
 
 @dataclass(frozen=True)
-class Augmentation:
-    image_shape: tuple[int, int, int] | None = None
-    flip: bool = False
-    translate: float = 0
-    rotate: float = 0
-    zoom: float = 0
-    crop: float = 1
-    distort: float = 0
-    noise: float = 0
-
-
-@dataclass(frozen=True)
-class Plan:
-    """Models with equal plans, on the same rows, train as one stack."""
+class StackSettings:
+    """Models that agree in these, on the same rows, train as one stack."""
 
     architecture: Architecture
     epochs: int
     batch_size: int
-    init: Literal["he", "xavier", "small"] = "he"
+    init: Init = "he"
     optimizer: Literal["sgd", "momentum", "rmsprop", "adam"] = "adam"
     beta1: float = 0.9
     beta2: float = 0.999
@@ -70,13 +49,10 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Knobs:
+class ModelSettings:
     keep_probs: tuple[float, ...]  # the input's, then each hidden layer's
     seed: int = 0
     learning_rate: float = 1e-3
-    lambd: float = 0
-    l1: float = 0
-    weight_decay: float = 0
-    max_norm: float | None = None
+    penalties: Penalties = field(default_factory=Penalties)
     patience: int | None = None
     member: int = 0  # place in its ensemble

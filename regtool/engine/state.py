@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from regtool.engine.arrays import Array
+from regtool.array_types import Array
 
-Status = Literal["training", "completed", "diverged"]
-_STATUSES: tuple[Status, ...] = ("training", "completed", "diverged")
+Progress = Literal["training", "completed", "diverged"]
+_STATUSES: tuple[Progress, ...] = ("training", "completed", "diverged")
 
 SCORES = ("train_loss", "train_error", "dev_loss", "dev_error", "penalty")
 
@@ -20,13 +20,13 @@ def history_columns(layers: int) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Track:
+class ModelState:
     """One model's course so far."""
 
-    log: Array  # (all epochs, columns). Later tracks write on below `epochs`, which spares a copy each epoch
+    log: Array  # (all epochs, columns). Later states write on below `epochs`, which spares a copy each epoch
     weights: Array  # (ensemble, parameters), of `best_epoch`: what is delivered
     starting_loss: float
-    status: Status = "training"
+    status: Progress = "training"
     epochs: int = 0
     best_epoch: int = 0
     contenders: Mapping[int, Array] = field(default_factory=dict)  # dev predictions of the best few epochs
@@ -37,48 +37,48 @@ class Track:
 
 
 @dataclass(frozen=True)
-class State:
-    tracks: tuple[Track, ...]
+class StackState:
+    models: tuple[ModelState, ...]
     theta: Array  # (nets still training, parameters)
     moments: Array  # (moments, nets still training, parameters)
 
     @property
     def active(self) -> list[int]:
-        return [model for model, track in enumerate(self.tracks) if track.status == "training"]
+        return [number for number, model in enumerate(self.models) if model.status == "training"]
 
     @property
     def epoch(self) -> int:
-        return max(track.epochs for track in self.tracks)
+        return max(model.epochs for model in self.models)
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = {
             "theta": self.theta,
             "moments": self.moments,
-            "counts": np.array([(_STATUSES.index(track.status), track.best_epoch) for track in self.tracks]),
-            "starting_losses": np.array([track.starting_loss for track in self.tracks]),
+            "counts": np.array([(_STATUSES.index(model.status), model.best_epoch) for model in self.models]),
+            "starting_losses": np.array([model.starting_loss for model in self.models]),
         }
-        for model, track in enumerate(self.tracks):
-            arrays[f"history_{model}"] = track.history
-            arrays[f"weights_{model}"] = track.weights
-            arrays[f"contender_epochs_{model}"] = np.array(list(track.contenders), int)
-            arrays[f"contenders_{model}"] = np.array(list(track.contenders.values()))
+        for number, model in enumerate(self.models):
+            arrays[f"history_{number}"] = model.history
+            arrays[f"weights_{number}"] = model.weights
+            arrays[f"contender_epochs_{number}"] = np.array(list(model.contenders), int)
+            arrays[f"contenders_{number}"] = np.array(list(model.contenders.values()))
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array], epochs: int) -> "State":
-        tracks = []
-        for model, (status, best_epoch) in enumerate(arrays["counts"].tolist()):
-            history = arrays[f"history_{model}"]
-            contenders = arrays[f"contender_epochs_{model}"].tolist(), arrays[f"contenders_{model}"]
-            tracks.append(
-                Track(
+    def from_arrays(cls, arrays: Mapping[str, Array], epochs: int) -> "StackState":
+        models = []
+        for number, (status, best_epoch) in enumerate(arrays["counts"].tolist()):
+            history = arrays[f"history_{number}"]
+            contenders = arrays[f"contender_epochs_{number}"].tolist(), arrays[f"contenders_{number}"]
+            models.append(
+                ModelState(
                     log=np.pad(history, ((0, epochs - len(history)), (0, 0))),
-                    weights=arrays[f"weights_{model}"],
-                    starting_loss=float(arrays["starting_losses"][model]),
+                    weights=arrays[f"weights_{number}"],
+                    starting_loss=float(arrays["starting_losses"][number]),
                     status=_STATUSES[status],
                     epochs=len(history),
                     best_epoch=best_epoch,
                     contenders=dict(zip(*contenders, strict=True)),
                 )
             )
-        return cls(tuple(tracks), arrays["theta"], arrays["moments"])
+        return cls(tuple(models), arrays["theta"], arrays["moments"])

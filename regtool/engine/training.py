@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from regtool.engine.arrays import Array, zeros_together
+from regtool.array_types import Array
+from regtool.engine.arrays import zeros_together
 from regtool.engine.batches import Batches
 from regtool.engine.early_stopping import after_epoch
 from regtool.engine.evaluation import Evaluator
@@ -13,84 +14,94 @@ from regtool.engine.network import Network
 from regtool.engine.optimizers import MOMENTS
 from regtool.engine.parameters import starting_weights, weight_norms
 from regtool.engine.penalties import penalty
-from regtool.engine.settings import Examples, Knobs, Plan
-from regtool.engine.state import State, Track, history_columns
+from regtool.engine.settings import LabelledRows, ModelSettings, StackSettings
+from regtool.engine.state import ModelState, StackState, history_columns
 from regtool.engine.update import Updater
 
 CURVE_ROWS = 1_000  # of the fixed sample on which the train curve is measured
 
 
-def nets_of(plan: Plan, models: Sequence[Knobs]) -> list[Knobs]:
-    return [replace(model, member=member) for model in models for member in range(plan.architecture.ensemble)]
+def nets_of(settings: StackSettings, models: Sequence[ModelSettings]) -> list[ModelSettings]:
+    return [replace(model, member=member) for model in models for member in range(settings.architecture.ensemble)]
 
 
 class Stack:
     """The nets that are still training, with all their buffers."""
 
-    def __init__(self, plan: Plan, nets: Sequence[Knobs], train: Examples, state: State) -> None:
-        block = zeros_together(2 + len(state.moments), state.theta.shape, plan.dtype)
+    def __init__(
+        self, settings: StackSettings, nets: Sequence[ModelSettings], train: LabelledRows, state: StackState
+    ) -> None:
+        block = zeros_together(2 + len(state.moments), state.theta.shape, settings.dtype)
         self.theta, self._gradient, self.moments = block[0], block[1], block[2:]
         self.theta[:], self.moments[:] = state.theta, state.moments
-        self._sizes = plan.architecture.sizes
-        self._batches = Batches(plan, nets, train)
-        self._updater = Updater(plan, nets, len(train.targets), self.theta, self._gradient, self.moments)
+        self._architecture = settings.architecture
+        self._batches = Batches(settings, nets, train)
+        self._updater = Updater(settings, nets, len(train.targets), self.theta, self._gradient, self.moments)
+        keep_probs = [net.keep_probs for net in nets]
         self._networks = {
-            size: Network(plan.architecture, nets, self.theta, self._gradient, size) for size in self._batches.sizes
+            size: Network(self._architecture, self.theta, size, self._gradient, keep_probs)
+            for size in self._batches.sizes
         }
 
     def run_epoch(self, epoch: int) -> Array:
         """Returns each layer's gradient norm on the first batch: (nets, layers)."""
         self._updater.start_epoch(epoch)
         for step, batch in enumerate(self._batches.of_epoch(epoch)):
-            self._networks[batch.X.shape[1]].backpropagate(batch)
+            self._networks[batch.X.shape[2]].backpropagate(batch)
             if step == 0:
-                gradient_norms = weight_norms(self._gradient, self._sizes)
+                gradient_norms = weight_norms(self._gradient, self._architecture)
             self._updater.apply(step)
         return gradient_norms
 
 
-def start(plan: Plan, models: Sequence[Knobs], train: Examples, theta: Array | None = None) -> State:
-    theta = starting_weights(plan, nets_of(plan, models)) if theta is None else theta
-    columns = len(history_columns(len(plan.architecture.sizes) - 1))
+def start(
+    settings: StackSettings, models: Sequence[ModelSettings], train: LabelledRows, theta: Array | None = None
+) -> StackState:
+    theta = starting_weights(settings, nets_of(settings, models)) if theta is None else theta
+    columns = len(history_columns(len(settings.architecture.weights)))
     with np.errstate(all="ignore"):
-        losses = Evaluator(plan.architecture).score(theta, train, _curve_rows(train)).losses.mean(axis=1)
-    tracks = tuple(
-        Track(np.zeros((plan.epochs, columns)), weights, float(loss))
+        losses = (
+            Evaluator(settings.architecture, settings.dtype).score(theta, train, _curve_rows(train)).losses.mean(axis=1)
+        )
+    states = tuple(
+        ModelState(np.zeros((settings.epochs, columns)), weights, float(loss))
         for weights, loss in zip(np.split(theta, len(models)), losses, strict=True)
     )
-    return State(tracks, theta, np.zeros((MOMENTS[plan.optimizer], *theta.shape), plan.dtype))
+    return StackState(states, theta, np.zeros((MOMENTS[settings.optimizer], *theta.shape), settings.dtype))
 
 
-def epochs(plan: Plan, models: Sequence[Knobs], train: Examples, dev: Examples, state: State) -> Iterator[State]:
+def epochs(
+    settings: StackSettings, models: Sequence[ModelSettings], train: LabelledRows, dev: LabelledRows, state: StackState
+) -> Iterator[StackState]:
     """Trains on from `state`, and yields a new state after every epoch, until every model has stopped."""
-    sizes, ensemble, m = plan.architecture.sizes, plan.architecture.ensemble, len(train.targets)
-    evaluator = Evaluator(plan.architecture)
-    curves = _Curve(plan, train, _curve_rows(train)), _Curve(plan, dev, np.arange(len(dev.targets)))
+    architecture, ensemble, m = settings.architecture, settings.architecture.ensemble, len(train.targets)
+    evaluator = Evaluator(settings.architecture, settings.dtype)
+    curves = _Curve(settings, train, _curve_rows(train)), _Curve(settings, dev, np.arange(len(dev.targets)))
     stack = None
     while active := state.active:
         if stack is None or len(stack.theta) != len(state.theta):
-            stack = Stack(plan, nets_of(plan, [models[model] for model in active]), train, state)
-        tracks = list(state.tracks)
+            stack = Stack(settings, nets_of(settings, [models[model] for model in active]), train, state)
+        states = list(state.models)
         # A diverging net overflows; that shows in its record, and touches no other net.
         with np.errstate(all="ignore"):
             gradient_norms = stack.run_epoch(state.epoch + 1)
             theta, moments = stack.theta.copy(), stack.moments.copy()
             (train_scores, _), (dev_scores, predicted) = (curve.measure(evaluator, theta) for curve in curves)
-            norms = np.hstack([weight_norms(theta, sizes), gradient_norms])
+            norms = np.hstack([weight_norms(theta, architecture), gradient_norms])
             for k, model in enumerate(active):
-                own, knobs = slice(k * ensemble, (k + 1) * ensemble), models[model]
-                cost = [penalty(theta[own], sizes, knobs, m)]
+                own, own_settings = slice(k * ensemble, (k + 1) * ensemble), models[model]
+                cost = [penalty(theta[own], architecture, own_settings.penalties, m)]
                 record = np.concatenate([train_scores[k], dev_scores[k], cost, norms[own].sum(0) / ensemble])
-                tracks[model] = after_epoch(tracks[model], record, theta[own], predicted[k], knobs.patience)
-        going_on = [tracks[model].status == "training" for model in active]
+                states[model] = after_epoch(states[model], record, theta[own], predicted[k], own_settings.patience)
+        going_on = [states[model].status == "training" for model in active]
         if not all(going_on):
             kept = np.repeat(going_on, ensemble)
             theta, moments = theta[kept], moments[:, kept]
-        state = State(tuple(tracks), theta, moments)
+        state = StackState(tuple(states), theta, moments)
         yield state
 
 
-def _curve_rows(train: Examples) -> Array:
+def _curve_rows(train: LabelledRows) -> Array:
     m = len(train.targets)
     return np.arange(m) if m <= CURVE_ROWS else np.sort(np.random.default_rng(0).choice(m, CURVE_ROWS, False))
 
@@ -98,11 +109,11 @@ def _curve_rows(train: Examples) -> Array:
 class _Curve:
     """Clean loss and error on fixed rows. In regression the error is the mean square, in scaled units."""
 
-    def __init__(self, plan: Plan, examples: Examples, rows: Array) -> None:
+    def __init__(self, settings: StackSettings, examples: LabelledRows, rows: Array) -> None:
         self._examples, self._rows, self._y = examples, rows, examples.targets[rows]
-        self._regression = plan.architecture.loss == "regression"
+        self._regression = settings.architecture.loss == "regression"
         # Errors are counted by class, in whole numbers, so that epochs with equal errors tie exactly.
-        by_class = self._y if plan.balanced_error else np.zeros(len(rows), int)
+        by_class = self._y if settings.balanced_error else np.zeros(len(rows), int)
         self._order = np.argsort(by_class, kind="stable")
         _, self._starts, self._counts = np.unique(by_class[self._order], return_index=True, return_counts=True)
 

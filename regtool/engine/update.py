@@ -5,69 +5,69 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from regtool.array_types import Array
 from regtool.engine import optimizers, penalties
-from regtool.engine.arrays import Array, per_net
+from regtool.engine.arrays import per_net
 from regtool.engine.chunks import cut
-from regtool.engine.parameters import layers
-from regtool.engine.settings import Knobs, Plan
+from regtool.engine.settings import ModelSettings, StackSettings
 
 _FLUSH_EVERY = 100
 
 
 class Updater:
     def __init__(
-        self, plan: Plan, nets: Sequence[Knobs], m: int, theta: Array, gradient: Array, moments: Array
+        self,
+        settings: StackSettings,
+        nets: Sequence[ModelSettings],
+        m: int,
+        theta: Array,
+        gradient: Array,
+        moments: Array,
     ) -> None:
-        sizes, dtype = plan.architecture.sizes, plan.dtype
-        self._plan, self._gradient = plan, gradient
-        self._steps = math.ceil(m / plan.batch_size)
-        self._betas = np.array(plan.beta1, dtype), np.array(plan.beta2, dtype)
+        self._settings, self._gradient, dtype = settings, gradient, settings.dtype
+        self._steps = math.ceil(m / settings.batch_size)
+        self._betas = np.array(settings.beta1, dtype), np.array(settings.beta2, dtype)
         self._rates = np.array([net.learning_rate for net in nets])
-        self._decays = np.array([net.weight_decay for net in nets])
-
-        def over_m(strengths: list[float]) -> Array | None:
-            return per_net(np.divide(strengths, m), dtype, axes=2) if any(strengths) else None
-
+        strengths = [net.penalties for net in nets]
+        self._decays = np.array([own.weight_decay for own in strengths])
         self._chunks = [
-            (chunk, over_m([n.lambd for n in nets[chunk.nets]]), over_m([n.l1 for n in nets[chunk.nets]]))
-            for chunk in cut(theta, gradient, moments, sizes)
+            (chunk, penalties.gradient_terms(chunk, strengths[chunk.nets], m))
+            for chunk in cut(theta, gradient, moments, settings.architecture)
         ]
-        limited = any(net.max_norm for net in nets)
-        self._max_norm = per_net([net.max_norm or math.inf for net in nets], dtype, axes=3)
-        self._limited = [Wb[:, :-1] for Wb in layers(theta, sizes)] if limited else []
+        limited = any(own.max_norm for own in strengths)
+        self._max_norm = per_net([own.max_norm or math.inf for own in strengths], dtype, axes=3)
+        self._limited = [span.of(theta) for span in settings.architecture.weights] if limited else []
 
     def start_epoch(self, epoch: int) -> None:
         """Works out the constants of all the epoch's steps at once."""
-        plan = self._plan
+        settings = self._settings
         self._steps_before = (epoch - 1) * self._steps
         t = self._steps_before + np.arange(1, self._steps + 1)
-        alpha = np.outer(optimizers.rate_factors(plan, t, plan.epochs * self._steps), self._rates)  # (steps, K)
-        factor, epsilon = optimizers.folded_constants(plan, t)
-        self._epsilons = epsilon.astype(plan.dtype)
+        alpha = np.outer(optimizers.rate_factors(settings, t, settings.epochs * self._steps), self._rates)  # (steps, K)
+        factor, epsilon = optimizers.folded_constants(settings, t)
+        self._epsilons = epsilon.astype(settings.dtype)
         self._step_sizes = self._by_step(alpha * factor[:, None])
         self._kept = self._by_step(1 - alpha * self._decays) if self._decays.any() else None
 
     def _by_step(self, values: Array) -> Array:
         """(steps, K, 1), or (steps,) where all nets agree."""
         alike = (values == values[:, :1]).all()
-        return (values[:, 0] if alike else values[:, :, None]).astype(self._plan.dtype)
+        return (values[:, 0] if alike else values[:, :, None]).astype(self._settings.dtype)
 
     def apply(self, step: int) -> None:
-        plan = self._plan
-        if plan.clip_norm:
-            optimizers.clip(self._gradient, plan.clip_norm)
+        settings = self._settings
+        if settings.clip_norm:
+            optimizers.clip(self._gradient, settings.clip_norm)
         step_size, epsilon = self._step_sizes[step, ...], self._epsilons[step, ...]
         kept = None if self._kept is None else self._kept[step, ...]
         flush = (self._steps_before + step + 1) % _FLUSH_EVERY == 0
-        for chunk, lambda_over_m, l1_over_m in self._chunks:
-            if lambda_over_m is not None:
-                penalties.add_l2_gradient(chunk, lambda_over_m)
-            if l1_over_m is not None:
-                penalties.add_l1_gradient(chunk, l1_over_m)
+        for chunk, penalty_terms in self._chunks:
+            for add_term in penalty_terms:
+                add_term()
             if kept is not None:
                 penalties.decay_weights(chunk, kept[chunk.nets] if kept.ndim else kept)
             size = step_size[chunk.nets] if step_size.ndim else step_size
-            optimizers.descend(plan.optimizer, chunk, size, *self._betas, epsilon)
+            optimizers.descend(settings.optimizer, chunk, size, *self._betas, epsilon)
             if flush:
                 optimizers.flush_tiny_values(chunk)
         for W in self._limited:

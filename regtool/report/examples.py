@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from regtool.diagnosis.intervals import Array
+from regtool.array_types import Array
 from regtool.diagnosis.measures import Results
-from regtool.files import Arrays
+from regtool.model.illustrations import Illustrations
 
 TABLE_CLASSES = 10  # up to here the confusion matrix is a table of numbers
 
@@ -16,7 +16,7 @@ _CLASSES_LISTED = 20
 
 
 @dataclass(frozen=True)
-class Example:
+class WorstExample:
     place: str
     actual: str
     predicted: str
@@ -55,18 +55,18 @@ def errors_by_class(dev: Results, classes: tuple[str, ...]) -> list[tuple[str, f
     return sorted(found, key=lambda entry: -entry[1])[:_CLASSES_LISTED]
 
 
-def worst_examples(dev: Results, classes: tuple[str, ...], exhibits: Arrays) -> list[Example]:
+def worst_examples(dev: Results, classes: tuple[str, ...], shown: Illustrations) -> list[WorstExample]:
     def spelled(value: float) -> str:
         return classes[int(value)] if classes else f"{value:.6g}"
 
     return [
-        Example(
-            place=str(exhibits["worst_ids"][rank]) if "worst_ids" in exhibits else f"row {dev.rows[at] + 1:,}",
+        WorstExample(
+            place=f"row {dev.rows[at] + 1:,}" if shown.worst_ids is None else str(shown.worst_ids[rank]),
             actual=spelled(dev.truth[at]),
             predicted=spelled(dev.predicted[at]),
-            cells=exhibits["worst_cells"][rank].tolist() if "worst_cells" in exhibits else [],
-            picture=picture_uri(exhibits["worst_pictures"][rank]) if "worst_pictures" in exhibits else None,
+            cells=[] if shown.worst_cells is None else shown.worst_cells[rank].tolist(),
+            picture=None if shown.worst_pictures is None else picture_uri(shown.worst_pictures[rank]),
         )
-        for rank, at in enumerate(exhibits.get("worst", ()))
+        for rank, at in enumerate(() if shown.worst is None else shown.worst)
         if dev.truth[at] != dev.predicted[at]
     ]

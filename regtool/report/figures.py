@@ -1,24 +1,21 @@
 """The page's figures, as SVG. Colours are from Okabe and Ito's palette, and lines differ in their dashes too."""
 
-import io
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import astuple
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib import colormaps, rc_context
-from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap, Normalize
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator, PercentFormatter
 
 from regtool.diagnosis.checks import gradient_norms
 from regtool.diagnosis.evidence import Evidence
 from regtool.diagnosis.measures import Results
 from regtool.feedback import printable
-from regtool.files import Arrays
+from regtool.model.illustrations import Illustrations
+from regtool.report.canvas import Canvas
 from regtool.report.examples import TABLE_CLASSES
-from regtool.report.summary import Curve
+from regtool.report.overview import Curve
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#F0E442", "#555555"]
 _LINES = {"train": (_PALETTE[0], "--"), "dev": (_PALETTE[1], "-")}
@@ -26,51 +23,7 @@ _POINTS = 400
 _LAYERS_DRAWN = 6
 
 
-class Canvas:
-    """Collects figures by name."""
-
-    def __init__(self) -> None:
-        self.drawn: dict[str, str] = {}
-
-    @contextmanager
-    def axes(self, name: str, across: str, up: str) -> Iterator[Axes]:
-        style = rc_context(
-            {
-                "svg.fonttype": "none",
-                "svg.hashsalt": "regtool",
-                "text.parse_math": False,  # a $ in a column's name is no formula
-                "text.usetex": False,
-                "font.size": 10,
-                "axes.spines.top": False,
-                "axes.spines.right": False,
-                "legend.frameon": False,
-            }
-        )
-        with style, warnings.catch_warnings(action="ignore"):  # the browser has the glyphs that matplotlib lacks
-            figure = Figure(figsize=(4.6, 3.1))
-            axes = figure.add_axes((0.17, 0.16, 0.8, 0.74))  # an automatic layout would draw everything twice
-            for axis in (axes.xaxis, axes.yaxis):
-                axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-            axes.set(xlabel=printable(across)[:50], ylabel=printable(up)[:36])
-            axes.xaxis.set_label_coords(0.5, -0.13)
-            axes.yaxis.set_label_coords(-0.17, 0.5)
-            yield axes
-            if axes.get_legend_handles_labels()[0]:
-                axes.legend(
-                    loc="lower center",
-                    bbox_to_anchor=(0.5, 0.99),
-                    ncols=6,
-                    columnspacing=1,
-                    handlelength=1.4,
-                    borderpad=0,
-                )
-            figure.savefig(
-                text := io.StringIO(), format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-            )
-            self.drawn[name] = text.getvalue()
-
-
-def draw_run(evidence: Evidence, dev: Results | None, exhibits: Arrays) -> dict[str, str]:
+def draw_run(evidence: Evidence, dev: Results | None, shown: Illustrations) -> dict[str, str]:
     canvas = Canvas()
     if evidence.history:
         _curves(canvas, evidence)
@@ -79,8 +32,8 @@ def draw_run(evidence: Evidence, dev: Results | None, exhibits: Arrays) -> dict[
         _predicted_against_actual(canvas, dev)
     elif dev and len(evidence.data.classes) > TABLE_CLASSES:
         _confusion(canvas, dev, len(evidence.data.classes))
-    if "boundary_grid" in exhibits:
-        _boundary(canvas, exhibits, evidence.data.classes)
+    if shown.boundary_grid is not None:
+        _boundary(canvas, shown, evidence.data.classes)
     return canvas.drawn
 
 
@@ -89,7 +42,7 @@ def draw_sweep(curve: Curve) -> str:
     with canvas.axes("sweep", curve.parameter, curve.metric) as axes:
         places = np.arange(len(curve.labels))
         for split, points in (("train", curve.train), ("dev", curve.dev)):
-            value, low, high = np.array([point or (np.nan,) * 3 for point in points]).T
+            value, low, high = np.array([astuple(point) if point else (np.nan,) * 3 for point in points]).T
             colour, dashes = _LINES[split]
             axes.fill_between(places, low, high, color=colour, alpha=0.15, linewidth=0)
             axes.plot(places, value, dashes, marker=".", color=colour, label=split)
@@ -150,8 +103,8 @@ def _norms(canvas: Canvas, evidence: Evidence) -> None:
         ):
             axes.plot(layers, norms, dashes, marker="o", markersize=3, color=colour, label=label)
         axes.set_ylim(np.floor(axes.get_ylim()[0]), np.ceil(axes.get_ylim()[1]))
-        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-        axes.yaxis.set_major_formatter(FuncFormatter(lambda exponent, _: f"{10.0**exponent:g}"))
+        axes.locator_params("y", integer=True)
+        axes.yaxis.set_major_formatter(lambda exponent, _: f"{10.0**exponent:g}")
         _whole_numbers(axes)
 
 
@@ -170,37 +123,35 @@ def _confusion(canvas: Canvas, dev: Results, classes: int) -> None:
         axes.imshow(
             np.sqrt(counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)), cmap="Blues", interpolation="none"
         )
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(NullLocator())
+        axes.set(xticks=[], yticks=[])
 
 
-def _boundary(canvas: Canvas, exhibits: Arrays, classes: tuple[str, ...]) -> None:
-    (across, up), (x, y, truth) = exhibits["boundary_axes"], exhibits["boundary_points"]
-    colours = (
-        ListedColormap([_PALETTE[n % len(_PALETTE)] for n in range(len(classes))]) if classes else colormaps["viridis"]
-    )
-    scale = Normalize(-0.5, len(classes) - 0.5) if classes else Normalize(truth.min(), truth.max())
-    with canvas.axes("boundary", *exhibits["boundary_names"].tolist()) as axes:
+def _boundary(canvas: Canvas, shown: Illustrations, classes: tuple[str, ...]) -> None:
+    from matplotlib import colormaps
+    from matplotlib.colors import ListedColormap, Normalize
+
+    assert shown.boundary_axes is not None and shown.boundary_grid is not None and shown.boundary_names is not None
+    (across, up), grid, points = shown.boundary_axes, shown.boundary_grid, shown.boundary_points
+    x, y, truth = np.empty((3, 0)) if points is None else points
+    palette = [_PALETTE[number % len(_PALETTE)] for number in range(len(classes))]
+    colours = ListedColormap(palette) if classes else colormaps["viridis"]
+    values = truth if len(truth) else grid
+    scale = Normalize(-0.5, len(classes) - 0.5) if classes else Normalize(values.min(), values.max())
+    with canvas.axes("regions" if points is None else "boundary", *shown.boundary_names.tolist()) as axes:
         extent = (across[0], across[-1], up[0], up[-1])
-        axes.imshow(
-            colours(scale(exhibits["boundary_grid"]), alpha=0.25 if classes else 0.7),
-            origin="lower",
-            extent=extent,
-            aspect="auto",
-        )
+        axes.imshow(colours(scale(grid), alpha=0.25 if classes else 0.7), origin="lower", extent=extent, aspect="auto")
         for number, (label, marker) in enumerate(zip(classes, "o^sDvP*X" * len(classes), strict=False)):
-            named = (
-                f" {printable(label)[:12]}" if len(classes) <= 4 else None
-            )  # the space keeps a leading _ from hiding it
+            # The space keeps a leading _ from hiding the label.
+            named = f" {printable(label)[:12]}" if len(classes) <= 4 else None
             axes.plot(x[truth == number], y[truth == number], marker, markersize=3, color=colours(number), label=named)
         if not classes:
             axes.scatter(x, y, 9, truth, cmap=colours, norm=scale, edgecolors="white", linewidths=0.3)
 
 
-def _percent(axes: Axes, wanted: bool) -> None:
+def _percent(axes: "Axes", wanted: bool) -> None:
     if wanted:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
 
 
-def _whole_numbers(axes: Axes) -> None:
-    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+def _whole_numbers(axes: "Axes") -> None:
+    axes.locator_params("x", integer=True, min_n_ticks=1)

@@ -9,10 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from regtool.config.loading import dump_config
 from regtool.diagnosis.diagnose import Diagnosis
 from regtool.diagnosis.measures import Results
-from regtool.files import Arrays
+from regtool.model.illustrations import Illustrations
 from regtool.report import examples, ladder
 from regtool.report.equivalents import equivalents
-from regtool.report.summary import Summary
+from regtool.report.overview import Overview
 
 
 @cache
@@ -22,7 +22,7 @@ def _templates() -> Environment:
 
 
 def diagnosis_page(
-    diagnosis: Diagnosis, title: str, figures: Mapping[str, str], dev: Results | None, exhibits: Arrays
+    diagnosis: Diagnosis, title: str, figures: Mapping[str, str], dev: Results | None, shown: Illustrations
 ) -> str:
     data, config = diagnosis.evidence.data, diagnosis.evidence.config
     return (
@@ -40,22 +40,22 @@ def diagnosis_page(
             figures={name: examples.data_uri(svg.encode(), "svg+xml") for name, svg in figures.items()},
             confusion=dev and examples.confusion(dev, len(data.classes)),
             class_errors=dev and examples.errors_by_class(dev, data.classes),
-            worst=dev and examples.worst_examples(dev, data.classes, exhibits),
-            worst_columns=list(exhibits.get("worst_columns", ())),
-            augmented=[examples.picture_uri(pixels) for pixels in exhibits.get("augmented", ())],
+            worst=dev and examples.worst_examples(dev, data.classes, shown),
+            worst_columns=[] if shown.worst_columns is None else list(shown.worst_columns),
+            augmented=[] if shown.augmented is None else list(map(examples.picture_uri, shown.augmented)),
             config=config and dump_config(config, brief=True),
-            equivalents=config and equivalents(config, data.rows["train"]),
+            equivalents=config and list(equivalents(config, data.rows["train"], len(data.classes))),
         )
     )
 
 
-def summary_page(summary: Summary) -> str:
+def overview_page(overview: Overview) -> str:
     figure = None
-    if summary.curve:
+    if overview.curve:
         from regtool.report.figures import draw_sweep
 
-        figure = examples.data_uri(draw_sweep(summary.curve).encode(), "svg+xml")
-    return _templates().get_template("summary.html").render(title=summary.headline, summary=summary, figure=figure)
+        figure = examples.data_uri(draw_sweep(overview.curve).encode(), "svg+xml")
+    return _templates().get_template("overview.html").render(title=overview.headline, overview=overview, figure=figure)
 
 
 def framed(page: str) -> str:

@@ -6,6 +6,7 @@ from regtool.diagnosis.diagnose import Diagnosis
 from regtool.diagnosis.evidence import Remedy
 from regtool.diagnosis.measures import gain_text, points
 from regtool.diagnosis.verdicts import Component
+from regtool.errors import counted
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,14 @@ def _size(part: Component | None, at_least: bool) -> str:
 def baselines(diagnosis: Diagnosis) -> str:
     data = diagnosis.evidence.data
     names = {"constant": "a constant guess", "linear": "a linear model"}
-    errors = [f"{names.get(name, name)} {data.measure.text(error.value)}" for name, error in data.baselines.items()]
-    return f"For comparison, held out: {', '.join(errors)}." if errors and diagnosis.verdicts else ""
+    sentences = [
+        f"on the {counted(data.rows[split], split.replace('_', '-') + ' row')}, "
+        + " and ".join(
+            f"{names.get(name, name)} has {data.measure.text(error.value)}" for name, error in errors.items()
+        )
+        for split, errors in data.baselines_by_split.items()
+    ]
+    return f"For comparison: {'; '.join(sentences)}." if sentences and diagnosis.verdicts else ""
 
 
 def outcome(remedy: Remedy) -> str:

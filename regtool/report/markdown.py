@@ -7,7 +7,7 @@ from regtool.diagnosis.checks import Check
 from regtool.diagnosis.diagnose import Diagnosis
 from regtool.feedback import printable
 from regtool.report import ladder
-from regtool.report.summary import Summary
+from regtool.report.overview import Overview
 
 # An underscore inside a word is plain in Markdown; :// and www. would become links.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")
@@ -27,9 +27,13 @@ def diagnosis_text(diagnosis: Diagnosis, title: str) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def summary_text(summary: Summary) -> str:
-    blocks = [f"# {_escaped(summary.headline)}", _table(summary.columns, summary.rows), *map(_escaped, summary.notes)]
-    for purpose, command in summary.commands.items():
+def overview_text(overview: Overview) -> str:
+    blocks = [
+        f"# {_escaped(overview.headline)}",
+        _table(overview.columns, overview.rows),
+        *map(_escaped, overview.notes),
+    ]
+    for purpose, command in overview.commands.items():
         blocks += [f"{purpose}:", *_code(command, indent="")]
     return "\n\n".join(blocks) + "\n"
 

@@ -10,37 +10,37 @@ import numpy as np
 from regtool.data.prepare.preprocessing import Preprocessing
 from regtool.data.spelling import plain_number_pattern
 from regtool.diagnosis.measures import Results
-from regtool.experiments.prediction import Predictions
+from regtool.model.prediction import PredictedChunk
 
 # Where lists are divided by semicolons, a spreadsheet starts a new cell after one.
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠]|[\t\r])""")
 _NUMBER = re.compile(plain_number_pattern("."))
 
 
-def as_text(cell: str) -> str:
+def inert(cell: str) -> str:
     return cell if _NUMBER.fullmatch(cell) else _FORMULA.sub(r"\1'", cell)
 
 
 def write_predictions(
-    stream: IO[str], chunks: Iterable[Predictions], preprocessing: Preprocessing
+    stream: IO[str], chunks: Iterable[PredictedChunk], preprocessing: Preprocessing
 ) -> tuple[int, Results | None]:
     """Returns the number of rows, and the results of those that had a target."""
     classes, writer = preprocessing.target.classes, csv.writer(stream, lineterminator="\n")
-    labels, rows, known = [as_text(label) for label in classes], 0, []
+    labels, rows, known = [inert(label) for label in classes], 0, []
     for chunk in chunks:
-        predicted = chunk.predicted.tolist()
+        predicted = chunk.predictions.predicted.tolist()
         columns = {"prediction": [labels[number] for number in predicted] if classes else predicted}
-        if chunk.probabilities is not None:
-            columns |= zip((f"p_{label}" for label in classes), chunk.probabilities.round(7).T.tolist(), strict=True)
+        if (probabilities := chunk.predictions.probabilities) is not None:
+            columns |= zip((f"p_{label}" for label in classes), probabilities.round(7).T.tolist(), strict=True)
         if chunk.ids is not None:
             name = preprocessing.schema.id_column or "file"
-            columns = {name + ("_" if name in columns else ""): [as_text(cell) for cell in chunk.ids]} | columns
+            columns = {name + ("_" if name in columns else ""): [inert(cell) for cell in chunk.ids]} | columns
         if not rows:
-            writer.writerow(map(as_text, columns))
+            writer.writerow(map(inert, columns))
         writer.writerows(zip(*columns.values(), strict=True))
         rows += len(predicted)
         if chunk.truth is not None:
-            known.append(np.array([chunk.truth, chunk.predicted])[:, ~np.isnan(chunk.truth)])
+            known.append(np.array([chunk.truth, chunk.predictions.predicted])[:, ~np.isnan(chunk.truth)])
     if not known:
         return rows, None
     truth, guessed = np.hstack(known).astype(int if classes else float)

@@ -1,61 +1,80 @@
 """Writes reports into a folder. They are derived, so they may be written again; report.json comes last."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from regtool.diagnosis.diagnose import Diagnosis
 from regtool.diagnosis.measures import Results
-from regtool.files import Arrays, make_folder, write_text
+from regtool.files import make_folder, write_text
+from regtool.model.illustrations import Illustrations
 from regtool.report import markdown
-from regtool.report.summary import Summary
+from regtool.report.overview import Overview
 from regtool.runs.records import write_record
 from regtool.runs.run import FIGURES, REPORT_HTML, REPORT_JSON, REPORT_MARKDOWN, RunFolder
 
+_DRAWN_LAST = "gradients"
 
-def publish_diagnosis(diagnosis: Diagnosis, folder: Path, html: bool, dev: Results | None = None) -> None:
-    """A page that is already there is renewed even without `html`, so that it never contradicts the others."""
+
+def publish_run(diagnosis: Diagnosis, run: RunFolder, html: bool) -> None:
+    publish_diagnosis(diagnosis, run.path, html, lambda: page_of_run(diagnosis, run, keep_figures=True))
+
+
+def publish_diagnosis(diagnosis: Diagnosis, folder: Path, html: bool, page: Callable[[], str]) -> None:
     make_folder(folder)
-    write_text(folder / REPORT_MARKDOWN, markdown.diagnosis_text(diagnosis, _title(diagnosis)))
-    if html or (folder / REPORT_HTML).exists():
-        write_text(folder / REPORT_HTML, page_of(diagnosis, dev, keep_figures=True))
-    write_record(folder / REPORT_JSON, diagnosis.to_json())
+    _publish(folder, markdown.diagnosis_text(diagnosis, _title(diagnosis)), html, page, diagnosis.to_json())
 
 
-def publish_summary(summary: Summary, folder: Path, html: bool) -> None:
-    write_text(folder / REPORT_MARKDOWN, markdown.summary_text(summary))
-    if html or (folder / REPORT_HTML).exists():
-        from regtool.report.html import summary_page
+def publish_overview(overview: Overview, folder: Path, html: bool) -> None:
+    def page() -> str:
+        from regtool.report.html import overview_page
 
-        write_text(folder / REPORT_HTML, summary_page(summary))
-    write_record(folder / REPORT_JSON, summary.to_json())
+        return overview_page(overview)
+
+    _publish(folder, markdown.overview_text(overview), html, page, overview.to_json())
 
 
-def page_of(diagnosis: Diagnosis, dev: Results | None = None, keep_figures: bool = False) -> str:
+def page_of(
+    diagnosis: Diagnosis,
+    dev: Results | None = None,
+    shown: Illustrations | None = None,
+    figures: dict[str, str] | None = None,
+) -> str:
     from regtool.report.html import diagnosis_page
 
-    path, exhibits = diagnosis.evidence.run, Arrays()
-    if path:
-        run = RunFolder(path)
-        dev, exhibits = run.results.get("dev"), run.exhibits
-    figures = _figures(diagnosis, dev, exhibits, path / FIGURES if path else None, keep_figures)
-    return diagnosis_page(diagnosis, _title(diagnosis), figures, dev, exhibits)
+    shown = shown or Illustrations()
+    return diagnosis_page(diagnosis, _title(diagnosis), figures or _drawn(diagnosis, dev, shown), dev, shown)
 
 
-def _figures(
-    diagnosis: Diagnosis, dev: Results | None, exhibits: Arrays, folder: Path | None, keep: bool
-) -> dict[str, str]:
-    """They show only what training did, so a run's are drawn once and kept."""
-    if folder and (folder / "gradients.svg").exists():
-        return {path.stem: path.read_text("utf-8", "replace") for path in folder.glob("*.svg") if not path.is_symlink()}
+def page_of_run(diagnosis: Diagnosis, run: RunFolder, keep_figures: bool = False) -> str:
+    """The figures show only what training did, so they are drawn once and kept."""
+    dev, folder, shown = run.results.get("dev"), run.path / FIGURES, run.illustrations
+    # Whether the boundary shows the training rows is the config's to say, whatever was drawn before.
+    unwanted = "boundary" if shown.boundary_points is None else "regions"
+    kept = {path.stem: path for path in folder.glob("*.svg") if not path.is_symlink() and path.stem != unwanted}
+    if _DRAWN_LAST in kept and (shown.boundary_grid is None or {"boundary", "regions"} & set(kept)):
+        return page_of(diagnosis, dev, shown, {name: path.read_text("utf-8", "replace") for name, path in kept.items()})
+    figures = _drawn(diagnosis, dev, shown)
+    if keep_figures and figures and not folder.is_symlink():
+        make_folder(folder)
+        for name in sorted(figures, key=lambda name: name == _DRAWN_LAST):
+            write_text(folder / f"{name}.svg", figures[name])
+    return page_of(diagnosis, dev, shown, figures)
+
+
+def _publish(folder: Path, text: str, html: bool, page: Callable[[], str], record: object) -> None:
+    """A page that is already there is renewed even without `html`, so that it never contradicts the others."""
+    write_text(folder / REPORT_MARKDOWN, text)
+    if html or (folder / REPORT_HTML).exists():
+        write_text(folder / REPORT_HTML, page())
+    write_record(folder / REPORT_JSON, record)
+
+
+def _drawn(diagnosis: Diagnosis, dev: Results | None, shown: Illustrations) -> dict[str, str]:
     if not (dev or diagnosis.evidence.history):
         return {}
     from regtool.report.figures import draw_run
 
-    figures = draw_run(diagnosis.evidence, dev, exhibits)
-    if folder and keep and not folder.is_symlink():
-        make_folder(folder)
-        for name in sorted(figures, key=lambda name: name == "gradients"):  # the one looked for comes last
-            write_text(folder / f"{name}.svg", figures[name])
-    return figures
+    return draw_run(diagnosis.evidence, dev, shown)
 
 
 def _title(diagnosis: Diagnosis) -> str:

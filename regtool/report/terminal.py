@@ -11,7 +11,7 @@ from regtool.diagnosis.checks import Check
 from regtool.diagnosis.diagnose import Diagnosis
 from regtool.feedback import printable
 from regtool.report import ladder
-from regtool.report.summary import Summary
+from regtool.report.overview import Overview
 from regtool.runs.run import REPORT_HTML, REPORT_MARKDOWN
 from regtool.shell import short_path
 
@@ -38,14 +38,14 @@ def show_diagnosis(diagnosis: Diagnosis) -> None:
     _print(lines)
 
 
-def show_summary(summary: Summary) -> None:
-    lines = [_BLANK, *_wrapped(summary.headline, "bold"), _BLANK, *_table(summary), _BLANK]
-    if (curve := summary.curve) and len(curve.labels) > 2:
-        train, dev = ([point[0] if point else np.nan for point in points] for points in (curve.train, curve.dev))
+def show_overview(overview: Overview) -> None:
+    lines = [_BLANK, *_wrapped(overview.headline, "bold"), _BLANK, *_table(overview), _BLANK]
+    if (curve := overview.curve) and len(curve.labels) > 2:
+        train, dev = ([point.value if point else np.nan for point in points] for points in (curve.train, curve.dev))
         lines += _plot(train, dev, curve.metric, f"{curve.parameter} {curve.labels[0]}", curve.labels[-1])
-    lines += [line for note in summary.notes for line in _wrapped(note)]
-    lines += [_BLANK] if summary.commands else []
-    for purpose, command in summary.commands.items():
+    lines += [line for note in overview.notes for line in _wrapped(note)]
+    lines += [_BLANK] if overview.commands else []
+    for purpose, command in overview.commands.items():
         lines += [_plain(f"{purpose}:"), _plain(f"  {command}", "cyan")]
     _print(lines)
 
@@ -122,12 +122,12 @@ def _remedies(diagnosis: Diagnosis) -> Iterator[Text]:
             yield _plain(f"    {remedy.command}", "cyan")
 
 
-def _table(summary: Summary) -> Iterator[Text]:
-    table = [[printable(cell) for cell in row] for row in (summary.columns, *summary.rows)]
+def _table(overview: Overview) -> Iterator[Text]:
+    table = [[printable(cell) for cell in row] for row in (overview.columns, *overview.rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     widths[0] = min(widths[0], max(12, _WIDTH - 2 * len(widths) - sum(widths[1:])))
     for number, (name, *cells) in enumerate(table, start=-1):
-        style = "dim" if number < 0 else "bold" if number == summary.marked else ""
+        style = "dim" if number < 0 else "bold" if number == overview.marked else ""
         first, *rest = textwrap.wrap(name, widths[0]) or [""]
         padded = (cell.ljust(width) for cell, width in zip([first, *cells], widths, strict=True))
         yield from (Text(f"  {line}".rstrip(), style) for line in ("  ".join(padded), *rest))

@@ -1,5 +1,6 @@
 """Numbered folders, of which two commands never get the same."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -19,6 +20,10 @@ class InUse(InputError):
 def slug(text: str) -> str:
     """Safe as a file's name on any system, and as a word in a shell."""
     return re.sub(r"[^\w.=]+", "-", text)[:50].strip("-.") or "run"
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 
 def numbered(parent: Path, name: str) -> list[tuple[int, Path]]:

@@ -17,10 +17,10 @@ T = TypeVar("T")
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-def to_json(record: Any) -> str:
+def to_json(record: Any, indent: int | None = 1) -> str:
     tree = asdict(record) if is_dataclass(record) and not isinstance(record, type) else record
     # Through text and back, which turns NaN and infinity into null: JSON has neither.
-    return json.dumps(json.loads(json.dumps(tree), parse_constant=lambda _: None), indent=1) + "\n"
+    return json.dumps(json.loads(json.dumps(tree), parse_constant=lambda _: None), indent=indent) + "\n"
 
 
 def write_record(path: Path, record: Any) -> None:

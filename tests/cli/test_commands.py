@@ -1,13 +1,17 @@
 import json
 import os
+import shlex
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 import regtool
-from tests.helpers import MOONS, cli, cli_json, process, write, write_config
+from regtool.api import files
+from tests.helpers import MOONS, REGTOOL, cli, cli_json, process, read_csv, train, write, write_config
 
 RATES = ("diagnose", "--train-error", "1%", "--dev-error", "11%", "--human-error", "0")
 
@@ -72,3 +76,47 @@ def test_bad_input_is_exit_2_with_a_message_and_no_half_run(words, part):
     write("d.csv", "a,y\n1,2\n"), write("c.yaml", "data: {path: dd.csv}")
     shown = cli(*words, code=2)
     assert (part in shown.stderr, shown.stdout, Path("runs").exists()) == (True, "", False)
+
+
+def test_fail_on_takes_a_trailing_comma_but_not_nothing():
+    cli(*RATES, "--fail-on", "variance,", code=3)
+    assert "names nothing" in cli(*RATES, "--fail-on", ",", code=2).stderr
+
+
+def test_a_dash_is_stdout():
+    assert "generate" in cli("init", "--example", "l2", "-o", "-").stdout
+    shown = cli("predict", train().path, write("new.csv", "x1,x2\n0,0\n"), "-o", "-")
+    assert shown.stdout.startswith("prediction,") and "to stdout" in shown.stderr
+    assert not Path("-").exists()
+
+
+def test_a_split_without_dev_is_refused_as_that():
+    assert "no rows for dev" in cli("train", write_config(), "--set", "split=[100,0]", code=2).stderr
+
+
+def test_predict_commands_at_once_each_write_their_own_file(monkeypatch):
+    run, new, both_writing = train().path, write("new.csv", "x1,x2\n0,0\n"), threading.Barrier(2, timeout=30)
+    write_predictions = files.write_predictions
+    monkeypatch.setattr(files, "write_predictions", lambda *given: (both_writing.wait(), write_predictions(*given))[1])
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda _: files.predict_to_file(run, new, None, {}), range(2)))
+    assert [len(read_csv(name)) for name in ("predictions.csv", "predictions-2.csv")] == [1, 1]
+
+
+def test_jupyters_backend_does_not_stop_the_page():
+    for backend in ("module://matplotlib_inline.backend_inline", "inline"):
+        running = process("train", write_config(), env=os.environ | {"MPLBACKEND": backend})
+        assert (running.communicate()[1].count("Traceback"), running.returncode) == (0, 0)
+    assert Path("runs/moons-002/report.html").exists()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's full device")
+@pytest.mark.parametrize(
+    ("end", "part"), [("> /dev/full", "No space left"), (">&-", "stdout is closed"), ("| true", "")]
+)
+@pytest.mark.parametrize("words", [RATES, ("schema",)])
+def test_stdout_full_or_closed(words, end, part):
+    errors = subprocess.run(
+        f"{shlex.join([*REGTOOL, *words])} {end}", shell=True, stderr=subprocess.PIPE, text=True
+    ).stderr
+    assert part in errors and "Traceback" not in errors and "Exception" not in errors

@@ -15,8 +15,9 @@ from regtool import limits
 from regtool.config.schema import GenerateConfig
 from regtool.data.read.arrays.generated import generate
 from regtool.data.read.arrays.idx import read_idx
-from regtool.data.read.images.decoding import decode_all
+from regtool.data.read.images.decoding import decode
 from regtool.data.read.loading import load
+from regtool.data.schema import ColumnType, Schema
 from tests.helpers import dataset_of, matrix_of, refusal, settings_for, write, write_table
 
 X, Y = np.random.default_rng(0).standard_normal((40, 3)), np.arange(40) % 2
@@ -24,7 +25,7 @@ PIXELS = np.random.default_rng(0).integers(256, size=(40, 4, 5), dtype=np.uint8)
 
 
 def read(path, **data):
-    return load(settings_for(path, **{"target": None, **data})).reading
+    return load(settings_for(path, **{"target": None, **data}))
 
 
 def as_matrix(source):
@@ -79,7 +80,7 @@ def test_an_idx_folder_brings_its_own_test_set_and_pixels_stay_bytes(ending):
         for name, array in (("images-idx3", PIXELS), ("labels-idx1", Y)):
             raw = idx_bytes(array[:rows])
             Path(f"idx/{split}-{name}-ubyte{ending}").write_bytes(gzip.compress(raw) if ending else raw)
-    parts = dataset_of("idx", target=None).parts
+    parts = dataset_of("idx", target=None).splits
     assert {name: len(part.truth) for name, part in parts.items()} == {"train": 32, "dev": 8, "test": 6}
     assert parts["train"].inputs.matrix.dtype == np.uint8
     trained = PIXELS[parts["train"].inputs.rows]
@@ -119,7 +120,7 @@ def test_a_dev_set_of_another_size_and_scale_is_brought_to_trains():
     np.savez("d.npz", X=PIXELS, y=Y)
     np.savez("dev.npz", X=np.full((4, 8, 10), 0.2, np.float32), y=Y[:4])
     np.testing.assert_allclose(
-        matrix_of(dataset_of("d.npz", dev_path="dev.npz", normalize="none").parts["dev"]), 0.2, 1e-5
+        matrix_of(dataset_of("d.npz", dev_path="dev.npz", normalize="none").splits["dev"]), 0.2, 1e-5
     )
 
 
@@ -135,8 +136,8 @@ def test_split_folders_share_their_classes_and_hidden_entries_are_ignored():
     save_images("p/val", "ac", 2, size=(30, 50))
     write("p/train/a/._x.jpg", "not an image")
     dataset = dataset_of("p", target=None)
-    assert (dataset.classes, dataset.parts["dev"].truth.tolist()) == (("a", "b", "c"), [0, 0, 2, 2])
-    assert (len(dataset.parts["train"].truth), dataset.preprocessing.pixels.shape) == (18, (6, 8, 3))
+    assert (dataset.classes, dataset.splits["dev"].truth.tolist()) == (("a", "b", "c"), [0, 0, 2, 2])
+    assert (len(dataset.splits["train"].truth), dataset.preprocessing.pixels.shape) == (18, (6, 8, 3))
 
 
 def test_size_and_colour():
@@ -148,7 +149,8 @@ def test_size_and_colour():
 
 def decoded(image, name="x.png", **options):
     image.save(name, **options)
-    return decode_all([Path(name)], *options.get("shown", image.size[::-1]), 3)[0]
+    shape = (*options.get("shown", image.size[::-1]), 3)
+    return decode([Path(name)], Schema("classification", "y", ColumnType("category"), image_shape=shape))[0]
 
 
 def test_sixteen_bit_grey():

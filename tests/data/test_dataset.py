@@ -14,16 +14,16 @@ def table(rows=100, name="t.csv", **columns):
 
 
 def sizes(dataset):
-    return {name: len(part.truth) for name, part in dataset.parts.items()}
+    return {name: len(part.truth) for name, part in dataset.splits.items()}
 
 
 def rows_of(dataset):
-    return {name: set(part.inputs.rows.tolist()) for name, part in dataset.parts.items()}
+    return {name: set(part.inputs.rows.tolist()) for name, part in dataset.splits.items()}
 
 
 def test_sorted_classes_are_split_in_proportion():
     dataset = dataset_of(table(150, y=np.repeat(list("abc"), 50)))
-    assert {name: np.bincount(part.truth).tolist() for name, part in dataset.parts.items()} == {
+    assert {name: np.bincount(part.truth).tolist() for name, part in dataset.splits.items()} == {
         "train": [30] * 3,
         "dev": [10] * 3,
         "test": [10] * 3,
@@ -39,7 +39,7 @@ def test_a_class_of_one_row_goes_to_train_with_a_notice():
     for seed in range(10):
         dataset = dataset_of(table(21, y=["a", "b"] * 10 + ["lone"]), split_seed=seed)
         assert dataset.class_counts[2] == 1
-        assert any("lone" in notice for notice in dataset.notices())
+        assert any("lone" in notice.text for notice in dataset.notices())
 
 
 @given(
@@ -112,7 +112,7 @@ def test_nothing_is_fitted_on_dev_rows(normalize):
     a, c = noise(100).astype(object), np.array(["u", "v"] * 50, object)
     a[::9] = ""
     before = dataset_of(table(a=a, c=c), normalize=normalize, bins=4)
-    for row in before.parts["dev"].inputs.rows:
+    for row in before.splits["dev"].inputs.rows:
         a[row], c[row] = a[row] * 1000, "new"
     assert dataset_of(table(a=a, c=c), normalize=normalize, bins=4).preprocessing == before.preprocessing
 
@@ -120,7 +120,7 @@ def test_nothing_is_fitted_on_dev_rows(normalize):
 def test_constant_tiny_and_huge_columns():
     path = table(1000, a=[14.62] * 1000, tiny=noise(1000) * 1e-12, unix=1_700_000_000 + np.arange(1000))
     dataset = dataset_of(path)
-    X = matrix_of(dataset.parts["train"])
+    X = matrix_of(dataset.splits["train"])
     assert dataset.preprocessing.table.left_out == {"a": "constant"}
     np.testing.assert_allclose([X.mean(0), X.std(0)], [[0, 0], [1, 1]], atol=1e-5)
     assert len(set(X[:, 1])) == 600
@@ -128,8 +128,8 @@ def test_constant_tiny_and_huge_columns():
 
 def test_gaps_get_a_fill_value_and_a_flag():
     dataset = dataset_of(table(a=["", "2", "4", "6"] * 25), normalize="none")
-    X = matrix_of(dataset.parts["train"])
-    gap = dataset.parts["train"].inputs.rows % 4 == 0
+    X = matrix_of(dataset.splits["train"])
+    gap = dataset.splits["train"].inputs.rows % 4 == 0
     assert np.array_equal(X[:, 1], gap)
     np.testing.assert_allclose(X[gap, 0], X[~gap, 0].mean(), rtol=1e-6)
 
@@ -137,7 +137,7 @@ def test_gaps_get_a_fill_value_and_a_flag():
 def test_rare_and_unseen_levels_share_one_input():
     main = table(c=["u"] * 60 + ["v"] * 38 + ["rare", "rarer"])
     dev = write_table("d.csv", a=[0] * 4, c=["v", "u", "rare", "new"], y=[0, 1] * 2)
-    assert matrix_of(dataset_of(main, dev_path=dev).parts["dev"])[:, 1:].tolist() == [
+    assert matrix_of(dataset_of(main, dev_path=dev).splits["dev"])[:, 1:].tolist() == [
         [0, 1, 0],
         [1, 0, 0],
         [0, 0, 1],
@@ -167,7 +167,7 @@ def test_dates_become_a_trend_and_cycles():
 def test_bins_rise_across_their_own_range():
     main = table(101, a=np.arange(101) + 0.5)
     dev = write_table("d.csv", a=[-5, 38, 200], y=[0, 1, 0])
-    X = matrix_of(dataset_of(main, dev_path=dev, bins=4).parts["dev"])
+    X = matrix_of(dataset_of(main, dev_path=dev, bins=4).splits["dev"])
     np.testing.assert_allclose(X[:, 1:], [[-1, -1, -1, -1], [1, 0, -1, -1], [1, 1, 1, 1]], atol=1e-5)
 
 

@@ -1,10 +1,13 @@
+import re
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import regtool
-from regtool.config import changed
+from regtool.config import changed, load_config
+from regtool.diagnosis.remedies import candidates
 from tests.helpers import EXAMPLES, cli, codes, noise, train, train_on, write_table
 
 HEALTHY = {
@@ -142,3 +145,24 @@ def test_bias_comes_before_variance_and_nothing_already_so_is_advised():
 def test_too_much_regularization_is_loosened_first():
     report = train(HEALTHY, human_error=0.05, **{"lambda": 200}).report
     assert next(remedy for remedy in report.remedies if remedy.set).set == {"regularization.lambda": 10}
+
+
+def test_the_recipe_as_a_remedy_is_what_init_writes():
+    path = signal_table(rows=2500, **{f"x{n}": noise(2500, n + 9) for n in range(20)})
+    cli("init", path, "--target", "y")
+    run, written = train_on(path, bins=16), load_config(Path("config.yaml"))
+    remedy = next(own for own in candidates(run.report.evidence, []) if "recipe" in own.title)
+    found = changed(run.config, remedy.set)
+    assert (found.data.bins, found.network, found.regularization) == (
+        written.data.bins,
+        written.network,
+        written.regularization,
+    )
+
+
+def test_every_baseline_names_its_rows():
+    run = train_on(signal_table(rows=6000), dev_path=signal_table("dev.csv", 2000, 7, a=noise(2000, 7) + 4))
+    found, text = run.report.to_json(), (run.path / "report.md").read_text(encoding="utf-8")
+    like_train, on_dev = (found[key]["linear"]["value"] for key in ("baselines", "dev_baselines"))
+    assert found["baselines_split"] == "train_dev" and on_dev > like_train + 0.15
+    assert re.search(f"600 train-dev rows.*{like_train:.1%}; on the 2,000 dev rows.*{on_dev:.1%}", text)

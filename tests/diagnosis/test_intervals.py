@@ -57,4 +57,28 @@ def test_rows_that_err_in_groups_widen_the_interval():
 
 def test_small_gains_keep_their_digits():
     assert gain_text(Estimate(0.0016, -0.0003, 0.0035)) == "+0.16 points (-0.03 to +0.35)"
-    assert gain_text(Estimate(0.02, -0.0001, 0.04)) == "+2.0 points (+0.0 to +4.0)"
+    assert gain_text(Estimate(0.02, -0.0001, 0.04)) == "+2.00 points (-0.01 to +4.00)"
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 5])
+@pytest.mark.parametrize("spread", [0.005, 0.02, 0.1])
+def test_a_gain_over_few_seeds_keeps_its_coverage(seeds, spread):
+    random = np.random.default_rng(0)
+
+    def scores():
+        return random.normal(0, 0.3, 400) + random.normal(0, spread, (seeds, 1)) + random.normal(0, 0.1, (seeds, 400))
+
+    gains = [paired_gain(scores(), scores()) for _ in range(1000)]
+    assert 0.93 <= np.mean([gain.low <= 0 <= gain.high for gain in gains]) < 1
+
+
+@pytest.mark.parametrize("count", [5, 10])
+@pytest.mark.parametrize("unevenness", [0, 1])
+def test_a_gain_over_few_groups_keeps_its_coverage(count, unevenness):
+    random, covered = np.random.default_rng(0), []
+    for _ in range(1000):
+        groups = np.repeat(np.arange(count), 2 + (40 * np.exp(unevenness * random.standard_normal(count))).astype(int))
+        differences = random.normal(0, 0.2, count)[groups] + random.normal(0, 0.3, len(groups))
+        gain = paired_gain(differences[None], np.zeros((1, len(groups))), groups)
+        covered.append(gain.low <= 0 <= gain.high)
+    assert 0.93 <= np.mean(covered) < 1

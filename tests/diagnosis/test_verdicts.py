@@ -125,5 +125,5 @@ def test_bad_files_of_predictions():
     assert "split, target, prediction" in refusal(regtool.diagnose, write_table("p.csv", split=["train"], target=[1]))
     path = write_table("p.csv", split=["train", "test"], target=[1, 0], prediction=[1, 0])
     assert "needs train and dev" in refusal(regtool.diagnose, path)
-    path = write_table("p.csv", split=["train", "dev"], target=["cat", "dog"], prediction=[1, 0])
+    path = write_table("p.csv", split=["train", "dev", "dev"], target=["cat", "dog", "owl"], prediction=[1, 0, 2])
     assert "none of the" in refusal(regtool.diagnose, path)

@@ -1,10 +1,13 @@
 from collections import deque
+from dataclasses import dataclass, fields
 
 import numpy as np
 
+from regtool.config.schema import NetworkConfig
 from regtool.engine import training
-from regtool.engine.parameters import layers
-from regtool.engine.settings import Architecture, Examples, Knobs, Plan
+from regtool.engine.architecture import Architecture
+from regtool.engine.penalties import Penalties
+from regtool.engine.settings import ModelSettings, StackSettings
 
 
 class Matrix:
@@ -18,25 +21,34 @@ class Matrix:
         out[:] = self.X[rows]
 
 
-def setup(loss="binary", activation="relu", hidden=(6, 5), rows=50, inputs=4, ensemble=1, **plan):
+@dataclass(frozen=True)
+class Rows:
+    inputs: Matrix
+    targets: np.ndarray
+
+
+def setup(loss="binary", activation="relu", hidden=(6, 5), rows=50, inputs=4, ensemble=1, **stack):
     random = np.random.default_rng(0)
     X = random.standard_normal((rows, inputs))
     signal = X[:, 0] + random.standard_normal(rows)
     y = {"binary": (signal > 0) * 1, "multiclass": np.digitize(signal, [-0.5, 0.5]), "regression": signal}[loss]
-    architecture = Architecture((inputs, *hidden, 3 if loss == "multiclass" else 1), activation, loss, ensemble)
-    return Plan(architecture, **{"epochs": 3, "batch_size": 16, **plan}), Examples(Matrix(X), y)
+    layers = NetworkConfig(hidden=hidden, activation=activation).layers(3 if loss == "multiclass" else 1)
+    architecture = Architecture((inputs,), layers, loss, ensemble)
+    return StackSettings(architecture, **{"epochs": 3, "batch_size": 16, **stack}), Rows(Matrix(X), y)
 
 
-def knobs(plan, keep_prob=1, **values):
-    return Knobs(**{"keep_probs": (1, *[keep_prob] * (len(plan.architecture.sizes) - 2)), **values})
+def model(stack, keep_prob=1, **values):
+    penalties = Penalties(**{field.name: values.pop(field.name) for field in fields(Penalties) if field.name in values})
+    keep_probs = (1, *[keep_prob] * (len(stack.architecture.widths) - 2))
+    return ModelSettings(**{"keep_probs": keep_probs, "penalties": penalties, **values})
 
 
-def fit(plan, models, train, dev=None, state=None):
-    state = state or training.start(plan, models, train)
-    return deque(training.epochs(plan, models, train, dev or train, state), maxlen=1)[0].tracks
+def fit(stack, models, train, dev=None, state=None):
+    state = state or training.start(stack, models, train)
+    return deque(training.epochs(stack, models, train, dev or train, state), maxlen=1)[0].models
 
 
-def textbook(theta, plan):
+def textbook(theta, stack):
     """The first net's W, as (out, in), and b."""
-    views = layers(theta, plan.architecture.sizes)
-    return [Wb[0, :-1].T.copy() for Wb in views], [Wb[0, -1:].T.copy() for Wb in views]
+    arrays = stack.architecture.named(theta)
+    return tuple([view[0].T.copy() for name, view in arrays.items() if name[0] == letter] for letter in "Wb")

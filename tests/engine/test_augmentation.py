@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from regtool.engine.augmentation import augment
-from regtool.engine.settings import Augmentation
+from regtool.engine.augmentation import Augmentation, augment
 
 HEIGHT, WIDTH = 28, 40
 

@@ -9,7 +9,8 @@ from markdown_it import MarkdownIt
 import regtool
 from regtool.config import parse_config
 from regtool.report.equivalents import equivalents
-from tests.helpers import MOONS, QUICK, cli, noise, write_config, write_table
+from tests.data.test_image_folders import picture
+from tests.helpers import MOONS, QUICK, cli, noise, train_on, write_config, write_table
 
 HOSTILE = "<script>alert(1)</script>[bold]$\\frac$|*x*[a](b)\x1b[31m"
 
@@ -23,7 +24,11 @@ def hostile_run():
 PAGES = {
     "hostile": (hostile_run, ["target_leak", "alert(1)", "What the model predicts", "Confusion matrix"]),
     "images": (
-        lambda: regtool.train(MOONS, set={"kind": "glyphs", "rotate": 10, "lambda": 1, "patience": 3}).path,
+        lambda: (
+            regtool.train(
+                MOONS, set={"kind": "glyphs", "rotate": 10, "examples": True, "lambda": 1, "patience": 3}
+            ).path
+        ),
         ["The worst dev examples", "Augmented samples", "Error by class", "PyTorch", "Gradients by layer"],
     ),
     "regression": (lambda: regtool.train(MOONS, set={"kind": "curve", "epochs": 1}).path, ["Predicted against actual"]),
@@ -60,7 +65,7 @@ def test_users_text_stays_text_in_markdown_figures_and_the_terminal():
     tokens = MarkdownIt("gfm-like", {"linkify": False}).parse((run / "report.md").read_text(encoding="utf-8"))
     kinds = {inner.type for token in tokens for inner in token.children or [token]}
     assert not kinds & {"html_inline", "html_block", "link_open", "em_open"}
-    assert "$b$" in (run / "figures/boundary.svg").read_text(encoding="utf-8")
+    assert "$b$" in (run / "figures/regions.svg").read_text(encoding="utf-8")
     shown = cli("train", run, "--no-html")
     assert "[bold]" in shown.stdout
     assert "\x1b" not in shown.output
@@ -93,7 +98,55 @@ def test_a_page_is_renewed_with_its_verdict():
 
 def test_lambda_in_other_libraries():
     config = parse_config(MOONS, {"lambda": 0.7, "batch_size": 50, "keep_prob": 0.8})
-    assert equivalents(config, m=1000) == [
+    assert list(equivalents(config, m=1000, classes=2)) == [
         ("lambda 0.7", "alpha=0.035", "L2(0.00035)", "weight_decay=0.0007"),
         ("keep_prob 0.8", "none", "Dropout(0.2)", "Dropout(p=0.2)"),
     ]
+
+
+def test_penalties_for_keras_and_pytorch_repeat_our_weights_in_regression():
+    """Their cost is mean((ŷ − y)²) + L2·Σw², which is least at a w that can be written down."""
+    a = noise(200)
+    path = write_table("t.csv", a=a, y=a + noise(200, 1))
+    exact = {"hidden": [], "lambda": 100, "optimizer": "sgd", "learning_rate": 0.3, "epochs": 99, "batch_size": "full"}
+    run = train_on(path, dev_path=path, **exact)
+    _, _, keras, torch = next(equivalents(run.config, m=200, classes=0))
+    l2, decay = float(keras[3:-1]), float(torch.partition("=")[2])
+    with np.load(run.path / "model.npz") as saved:
+        assert saved["W1"].item() == pytest.approx(np.corrcoef(a, a + noise(200, 1))[0, 1] / (1 + l2), rel=1e-4)
+    assert decay == 2 * l2
+
+
+def test_pytorchs_loss_for_two_classes_has_no_label_smoothing():
+    config = parse_config(MOONS, {"label_smoothing": 0.1})
+    assert [list(equivalents(config, 100, classes))[1][3] for classes in (2, 3)] == [
+        "y = 0.9 * y + 0.05",
+        "label_smoothing=0.1",
+    ]
+
+
+def files_text(run):
+    return "".join(path.read_bytes().decode("latin-1") for path in run.path.glob("report.*"))
+
+
+@pytest.mark.parametrize("examples", [False, True])
+def test_raw_rows_and_pictures_stay_out_unless_asked_for(examples):
+    changes = {"examples": True} if examples else {}
+    table = {
+        "data": {
+            "path": write_table("t.csv", salary=noise(99).round(2) + 7001, b=noise(99, 1), y=noise(99, 2) > 0),
+            "target": "y",
+        }
+    }
+    text = files_text(run := regtool.train(table | QUICK, set=changes))
+    assert re.search(
+        r"<th>row.\d+</th><td>(True|False)</td><td>(True|False)</td>",
+        (run.path / "report.html").read_text(encoding="utf-8"),
+    )
+    assert (bool(re.search(r"<td>\d{4}\.\d", text)), "under the training rows" in text) == (examples, examples)
+    with np.load(run.path / "exhibits.npz") as kept:
+        assert ("worst_cells" in kept) == examples
+    for number in range(30):
+        picture(f"p/{number % 3}/secret{number}.png", number)
+    text = files_text(regtool.train({"data": {"path": "p"}, **QUICK}, set={"rotate": 9, **changes}))
+    assert ("data:image/png" in text, "secret" in text) == (examples, examples)

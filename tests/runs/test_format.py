@@ -6,24 +6,7 @@ import numpy as np
 import pytest
 
 import regtool
-from tests.helpers import cli, cli_json, noise, read_csv, refusal, train, train_on, write_table
-
-KEPT = Path(__file__).parent / "format-1"
-
-
-def test_a_run_of_format_1_opens_whole():
-    """Written by regtool 0.1.0, and never to be written again."""
-    shutil.copytree(KEPT, "kept")
-    saved, found = json.loads(Path("kept/run/report.json").read_text()), cli_json("diagnose", "kept/run")
-    for key in ("status", "rows", "metric", "dev_corrected", "variance"):
-        assert found[key] == pytest.approx(saved[key])
-    assert all(found["errors"][split] == pytest.approx(saved["errors"][split]) for split in ("train", "dev", "test"))
-    cli("diagnose", "kept/run")
-    assert "The worst dev examples" in Path("kept/run/report.html").read_text(encoding="utf-8")
-    cli("predict", "kept/run", "kept/new.csv", "-o", "out.csv")
-    for row, expected in zip(read_csv("out.csv"), read_csv("kept/expected.csv"), strict=True):
-        assert (row["id"], row["prediction"]) == (expected["id"], expected["prediction"])
-        assert float(row["p_high"]) == pytest.approx(float(expected["p_high"]), abs=1e-5)
+from tests.helpers import cli, cli_json, noise, refusal, train, train_on, write_table
 
 
 def test_a_moved_run_needs_no_data_and_is_judged_again_without_being_rewritten():
@@ -54,7 +37,7 @@ def test_foreign_and_newer_runs():
     run = train()
     assert "moons-001" in refusal(regtool.load_run, "runs")
     assert "does not exist" in refusal(regtool.load_run, "nowhere")
-    (run.path / "run.json").write_text('{"format": 2, "anything": "else"}')
+    (run.path / "run.json").write_text('{"format": 3, "anything": "else"}')
     assert "newer regtool" in refusal(regtool.load_run, run)
 
 

@@ -150,7 +150,8 @@ def test_a_full_disk_is_a_clear_error_and_spoils_no_checkpoint(monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("regtool.runs.checkpoints.Checkpoint.save_if_due", lambda own, state: own.save(state))
+        patch.setattr("regtool.runs.checkpoints._LEAST_SECONDS", 0)
+        patch.setattr("regtool.runs.checkpoints._SHARE_OF_TIME", float("inf"))
         patch.setattr(np, "savez", filling)
         assert "No space left" in refusal(train, epochs=6)
     trained = interrupt_after(monkeypatch, 99)

@@ -1,119 +1,162 @@
-"""Loaded data made ready to train: split, with everything fitted on the training rows alone."""
+"""Data made ready to train: split, with everything fitted on the training rows alone."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from regtool import limits
+from regtool.array_types import Array
 from regtool.config import DataConfig
-from regtool.data.examples import Array, Examples, Images, TextColumn
-from regtool.data.prepare.encoding import Inputs, encode, fit_pixels
-from regtool.data.prepare.features import fit_features
+from regtool.data.columns import Column, Table, TextColumn
+from regtool.data.examples import Examples, Images, RawData
+from regtool.data.prepare.copies import copy_groups
+from regtool.data.prepare.encoding import EncodedRows, encode, fit_pixels
+from regtool.data.prepare.features import fit_features, unused_columns
 from regtool.data.prepare.preprocessing import Preprocessing
 from regtool.data.prepare.splits import group_codes, split_rows
-from regtool.data.read.loading import Loaded
 from regtool.data.targets import Target, class_numbers
 from regtool.errors import InputError, counted, listing
+from regtool.feedback import Notice
 
 
 @dataclass(frozen=True)
-class Part:
-    source: Examples
-    inputs: Inputs
+class Split:
+    """Train, train-dev, dev or test."""
+
+    examples: Examples  # the whole file that its rows come from
+    inputs: EncodedRows
     truth: Array  # class numbers, or values in the target's units
+    targets: Array  # the same as the network sees them: values are scaled
     groups: Array | None
 
+    def __len__(self) -> int:
+        return len(self.truth)
+
     def sample(self, most: int) -> Array:
-        """Rows spread evenly over the part."""
-        return np.linspace(0, len(self.truth) - 1, min(most, len(self.truth))).astype(int)
+        """Rows spread evenly over the split."""
+        return np.linspace(0, len(self) - 1, min(most, len(self))).astype(int)
+
+    def subset(self, rows: Array) -> "Split":
+        groups = None if self.groups is None else self.groups[rows]
+        return Split(self.examples, self.inputs.subset(rows), self.truth[rows], self.targets[rows], groups)
+
+    def column(self, name: str) -> Column:
+        """As it was read."""
+        return self.examples.table[name][self.inputs.rows]
 
 
 @dataclass(frozen=True)
 class Dataset:
+    raw: RawData
     preprocessing: Preprocessing
-    parts: dict[str, Part]  # train and dev, and perhaps train_dev and test
-    dev_may_differ: bool  # from train, coming from another file or a later time
-    test_may_differ: bool  # from dev
-    pooled_rows: int  # that cross-validation holds out: all but test
+    splits: dict[str, Split]  # train and dev, and perhaps train_dev and test
+    fold: int | None = None  # of cross-validation, whose held-out rows are then dev
 
     @property
     def classes(self) -> tuple[str, ...]:
         return self.preprocessing.target.classes
 
-    @property
+    @cached_property
     def class_counts(self) -> Array:
-        truth = self.parts["train"].truth
-        return np.bincount(truth, minlength=len(self.classes)) if self.classes else np.zeros(0, int)
+        return (
+            np.bincount(self.splits["train"].truth, minlength=len(self.classes)) if self.classes else np.zeros(0, int)
+        )
 
     @property
-    def imbalanced(self) -> bool:
-        return is_imbalanced(self.class_counts)
+    def dev_may_differ(self) -> bool:
+        """From train, coming from another file or a later time."""
+        return self.raw.main.order is not None or self.raw.dev is not None
+
+    @property
+    def test_may_differ(self) -> bool:
+        """From dev."""
+        own_file = "test" in self.splits and self.splits["test"].examples is not self.splits["dev"].examples
+        return self.raw.main.order is not None or own_file
+
+    @property
+    def pooled_rows(self) -> int:
+        """Those that cross-validation holds out in turn: all but test."""
+        test = self.splits.get("test")
+        return len(self.raw.main) - (len(test) if test and test.examples is self.raw.main else 0)
 
     def describe_rows(self) -> str:
-        return ", ".join(f"{len(part.truth):,} {name.replace('_', '-')}" for name, part in self.parts.items())
+        return ", ".join(f"{len(split):,} {name.replace('_', '-')}" for name, split in self.splits.items())
 
-    def notices(self) -> Iterator[str]:
+    def notices(self) -> Iterator[Notice]:
+        """On how the data was read and prepared."""
+        yield from self.raw.notices
         if table := self.preprocessing.table:
             if table.categories:
-                yield f"Categories (data.types): {listing((feature.column for feature in table.categories), 6)}."
+                yield Notice(f"Categories (data.types): {listing((own.column for own in table.categories), 6)}.")
+            if pooled := [f"{own.column} ({own.rare_count:,})" for own in table.categories if own.pooled]:
+                yield Notice(f"Rare levels share one input (data.max_levels, min_level_rows): {listing(pooled, 6)}.")
             if with_gaps := [feature.column for feature in table.numbers if feature.part == "missing"]:
-                yield f"Gaps are filled and flagged in: {listing(with_gaps, 6)}."
+                yield Notice(f"Gaps are filled and flagged in: {listing(with_gaps, 6)}.")
             reasons = defaultdict(list)
             for name, reason in table.left_out.items():
                 reasons[reason].append(name)
-            yield from (f"Left out ({reason}): {listing(names, 6)}." for reason, names in reasons.items())
-        held_out = np.concatenate([part.truth for name, part in self.parts.items() if name != "train"])
+            for reason, names in reasons.items():
+                yield Notice(f"Left out ({reason}): {listing(names, 6)}.", is_warning=True)
+        if (order := self.raw.main.order) is not None and (undated := int(np.isnan(order).sum())):
+            yield Notice(f"data.order_by has a gap in {counted(undated, 'row')}, taken as the earliest.")
+        held_out = np.concatenate([split.truth for name, split in self.splits.items() if name != "train"])
         counts = np.bincount(held_out, minlength=len(self.classes)) if self.classes else ()
         if only_trained := [label for label, count in zip(self.classes, counts, strict=True) if not count]:
-            yield f"Too rare to hold out, so in train alone: class {listing(only_trained, 6)}."
+            yield Notice(f"Too rare to hold out, so in train alone: class {listing(only_trained, 6)}.")
 
 
-def is_imbalanced(counts: Array) -> bool:
-    """Whether the largest class is over ten times the smallest."""
-    return bool(counts.any() and counts.max() > 10 * counts[counts > 0].min())
+def prepare(raw: RawData, settings: DataConfig, dtype: str = "float32", fold: int | None = None) -> Dataset:
+    files = raw.files
+    truths = {name: _truth(examples, raw, settings) for name, examples in files.items()}
+    groups = _groups(raw, settings)
+    rows = split_rows(raw, truths["main"] if raw.classes else None, groups, settings, fold)
+    preprocessing = _fit_preprocessing(raw, rows["train"].indices, truths["main"], settings)
+    needed = {own.origin for own in rows.values()}
+    encoded = {name: encode(preprocessing.features, files[name].inputs, dtype) for name in needed}
+    splits = {}
+    for name, (origin, indices) in rows.items():
+        truth, own_groups = (
+            truths[origin][indices],
+            groups[indices] if groups is not None and origin == "main" else None,
+        )
+        scaled = preprocessing.target.scaled(truth)
+        splits[name] = Split(files[origin], encoded[origin].subset(indices), truth, scaled, own_groups)
+    return Dataset(raw, preprocessing, splits, fold)
 
 
-def prepare(loaded: Loaded, settings: DataConfig, dtype: str = "float32", fold: int | None = None) -> Dataset:
-    reading, schema = loaded.reading, loaded.reading.schema
-    sources = {name: source for name in ("main", "dev", "test") if (source := getattr(reading, name))}
-    truths = {
-        name: class_numbers(source.target, loaded.classes, settings.labels)
-        if isinstance(source.target, TextColumn)
-        else source.target
-        for name, source in sources.items()
-    }
-    rows = split_rows(reading, truths["main"] if loaded.classes else None, settings, fold)
-    train, examples = rows["train"].indices, reading.main.inputs
-    target = _fit_target(truths["main"][train], loaded.classes, schema.target)
-    if isinstance(examples, Images):
-        preprocessing = Preprocessing(schema, target, None, fit_pixels(examples, train, settings.normalize != "none"))
+def _truth(examples: Examples, raw: RawData, settings: DataConfig) -> Array:
+    target = examples.target
+    return class_numbers(target, raw.classes, settings.labels) if isinstance(target, TextColumn) else np.asarray(target)
+
+
+def _groups(raw: RawData, settings: DataConfig) -> Array | None:
+    main = raw.main
+    if not settings.group_copies:
+        return None if main.groups is None else group_codes(main.groups)
+    # A copy may well have an id of its own.
+    unused = unused_columns(main.table, raw.schema, np.arange(len(main)), settings)
+    used: Table = {name: column for name, column in main.table.items() if name not in unused}
+    return copy_groups(used or main.inputs)
+
+
+def _fit_preprocessing(raw: RawData, train: Array, truth: Array, settings: DataConfig) -> Preprocessing:
+    schema, inputs = raw.schema, raw.main.inputs
+    target = _fit_target(truth[train], raw.classes, schema.target)
+    if isinstance(inputs, Images):
+        preprocessing = Preprocessing(schema, target, None, fit_pixels(inputs, train, settings.normalize != "none"))
     else:
-        table = fit_features(examples, schema, train, settings)
-        used = {name: kind for name, kind in schema.columns.items() if name not in table.left_out}
+        table = fit_features(inputs, schema, train, truth[train], settings)
+        used = {name: own for name, own in schema.columns.items() if name not in table.left_out}
         preprocessing = Preprocessing(replace(schema, columns=used), target, table, None)
     if (width := preprocessing.features.width) > limits.ENCODED_WIDTH:
         raise InputError(
             f"An example has {width:,} inputs, over the limit of {limits.ENCODED_WIDTH:,}.\n"
             "Lower data.image_size or data.bins, or drop columns."
         )
-    needed = {part.origin for part in rows.values()}
-    encoded = {name: encode(preprocessing.features, sources[name].inputs, dtype) for name in needed}
-    groups = None if reading.main.groups is None else group_codes(reading.main.groups)
-    parts = {
-        name: Part(
-            sources[own.origin],
-            encoded[own.origin].subset(own.indices),
-            truths[own.origin][own.indices],
-            groups[own.indices] if groups is not None and own.origin == "main" else None,
-        )
-        for name, own in rows.items()
-    }
-    later = reading.main.order is not None
-    own_test = "test" in rows and rows["test"].origin != rows["dev"].origin
-    pooled = len(reading.main) - (len(rows["test"].indices) if "test" in rows and not own_test else 0)
-    return Dataset(preprocessing, parts, later or reading.dev is not None, later or own_test, pooled)
+    return preprocessing
 
 
 def _fit_target(truth: Array, classes: tuple[str, ...], name: str) -> Target:

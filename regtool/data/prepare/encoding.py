@@ -6,7 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from regtool.data.examples import Array, Images, Table, TextColumn, transpose_into
+from regtool.array_types import Array
+from regtool.data.columns import Table, transpose_into
+from regtool.data.examples import Images
 from regtool.data.prepare.features import TableFeatures
 from regtool.limits import require_memory
 
@@ -45,7 +47,7 @@ class _Rows:
 
 
 @dataclass(frozen=True)
-class TableInputs(_Rows):
+class EncodedTable(_Rows):
     """The numbers; then their bins, each rising from −1 to 1 across its range; then one-hot categories."""
 
     features: TableFeatures
@@ -81,7 +83,7 @@ class TableInputs(_Rows):
 
 
 @dataclass(frozen=True)
-class PixelInputs(_Rows):
+class EncodedPixels(_Rows):
     features: PixelFeatures
     white: float
 
@@ -106,7 +108,15 @@ class PixelInputs(_Rows):
         return np.tile(1 / (scales * self.white), repeats), np.tile(centres / scales, repeats)
 
 
-Inputs = TableInputs | PixelInputs
+EncodedRows = EncodedTable | EncodedPixels
+
+
+def dense(inputs: EncodedRows, rows: Array) -> Array:
+    """These rows as the first layer gets them, in float32."""
+    X = np.empty((len(rows), inputs.features.width), np.float32)
+    with np.errstate(over="ignore"):
+        inputs.fill(rows, X)
+    return X
 
 
 def fit_pixels(images: Images, rows: Array, normalize: bool) -> PixelFeatures:
@@ -125,11 +135,11 @@ def fit_pixels(images: Images, rows: Array, normalize: bool) -> PixelFeatures:
     return PixelFeatures((height, width, channels), tuple((means / images.white).tolist()), tuple(scales.tolist()))
 
 
-def encode(features: Features, examples: Table | Images, dtype: str) -> Inputs:
+def encode(features: Features, examples: Table | Images, dtype: str) -> EncodedRows:
     if isinstance(features, PixelFeatures):
         assert isinstance(examples, Images)
-        pixels = examples.pixels.reshape(len(examples), -1)
-        return PixelInputs(pixels, np.arange(len(pixels)), features, examples.white)
+        pixels = examples.pixels.reshape(len(examples.pixels), -1)
+        return EncodedPixels(pixels, np.arange(len(pixels)), features, examples.white)
     assert not isinstance(examples, Images)
     count, width = len(examples[features.columns[0]]), len(features.columns)
     require_memory(count * width * np.dtype(dtype).itemsize, "Encoding the table", "Drop columns with data.drop.")
@@ -138,12 +148,10 @@ def encode(features: Features, examples: Table | Images, dtype: str) -> Inputs:
     for start in range(0, count, at_once):  # a column at a time over all rows would miss the cache at each value
         rows = slice(start, start + at_once)
         block = np.empty((len(features.numbers), min(at_once, count - start)), dtype)
-        for out, number in zip(block, features.numbers, strict=True):
-            with np.errstate(over="ignore"):
+        with np.errstate(over="ignore"):
+            for out, number in zip(block, features.numbers, strict=True):
                 out[:] = number.scaled(np.asarray(examples[number.column][rows]))
         transpose_into(matrix[rows, : len(block)], block)
     for at, category in enumerate(features.categories, start=len(features.numbers)):
-        words = examples[category.column]
-        assert isinstance(words, TextColumn)
-        matrix[:, at] = category.codes(words)
-    return TableInputs(matrix, np.arange(count), features)
+        matrix[:, at] = category.codes(examples[category.column])
+    return EncodedTable(matrix, np.arange(count), features)

@@ -2,36 +2,46 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from regtool.array_types import Array
 from regtool.config import DataConfig
-from regtool.data.examples import Array, Column, Schema, Table, TextColumn
-from regtool.data.spelling import is_id_name, level_key, match_name
+from regtool.data.columns import Column, Table, TextColumn, as_text
+from regtool.data.prepare.column_use import JUDGED_ROWS, are_codes, tell_target, why_constant, why_identifying
+from regtool.data.prepare.copies import row_keys
+from regtool.data.schema import Schema
+from regtool.data.spelling import NameIndex, by_unique_key, level_key, loose_key
 from regtool.errors import InputError, listing
 
-Part = Literal["value", "missing", "year_sin", "year_cos", "week_sin", "week_cos", "day_sin", "day_cos"]
+NumberPart = Literal["value", "missing", "year_sin", "year_cos", "week_sin", "week_cos", "day_sin", "day_cos"]
 
 _DAY = 86_400
 _PERIODS = {"year": 365.2425 * _DAY, "week": 7 * _DAY, "day": _DAY}
-_CYCLES: dict[str, tuple[Part, ...]] = {
+_CYCLES: dict[str, tuple[NumberPart, ...]] = {
     "number": (),
     "date": ("year_sin", "year_cos", "week_sin", "week_cos", "day_sin", "day_cos"),
     "time": ("day_sin", "day_cos"),
 }
-_MOST_LEVELS = 200
+_USUAL_LEVELS, _MOST_LEVELS = 200, 2_000
+_RARE_LEVELS_KEPT = 10_000
+_SIZE_SAMPLE = 1_000
 _NORMAL_IQR = 1.349
 
 
 @dataclass(frozen=True)
 class NumberFeature:
     column: str
-    part: Part = "value"
+    part: NumberPart = "value"
     fill: float = 0.0
     centre: float = 0.0
     scale: float = 1.0
     edges: tuple[float, ...] = ()  # of its bins, in scaled units
+    low: float = 0.0  # this and the next two describe the training values, to tell new ones that are unlike them
+    high: float = 0.0
+    usual_size: float = 0.0
 
     def scaled(self, column: Array) -> Array:
         """In float64: centring after a cast to float32 would merge close values, such as Unix times."""
@@ -47,18 +57,35 @@ class CategoryFeature:
     column: str
     levels: tuple[str, ...]  # "" is a gap
     pooled: bool  # whether one more input stands for all rare and unseen levels
+    rare: tuple[str, ...] = ()  # the commonest of those that training had
+    rare_count: int = 0
 
     @property
     def width(self) -> int:
         return len(self.levels) + self.pooled
 
-    def codes(self, words: TextColumn) -> Array:
+    def codes(self, column: Column) -> Array:
         """-1, which sets no input, for a level that the net has no weights for."""
-        index, other = (
-            {level: code for code, level in enumerate(self.levels)},
-            len(self.levels) if self.pooled else -1,
-        )
-        return words.mapped([index.get(level_key(level), other) for level in words.levels], index.get("", other))
+        text, other = as_text(column), len(self.levels) if self.pooled else -1
+        codes = [self._codes.get(self.trained_level(level), other) for level in text.levels]
+        return text.mapped(codes, self._codes.get("", other))
+
+    def trained_level(self, text: str) -> str | None:
+        """The level itself; or the only one that differs in letter case or leading zeros alone."""
+        key = level_key(text)
+        return key if key in self._known else self._loosely.get(loose_key(text))
+
+    @cached_property
+    def _codes(self) -> dict[str | None, int]:
+        return {level: code for code, level in enumerate(self.levels)}
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return {*self.levels, *self.rare}
+
+    @cached_property
+    def _loosely(self) -> dict[str, str]:
+        return by_unique_key(self._known, loose_key)
 
 
 @dataclass(frozen=True)
@@ -78,20 +105,29 @@ class TableFeatures:
         return numbers + sum(feature.width for feature in self.categories)
 
 
-def fit_features(table: Table, schema: Schema, rows: Array, settings: DataConfig) -> TableFeatures:
+def unused_columns(table: Table, schema: Schema, rows: Array, settings: DataConfig) -> dict[str, str]:
+    """Each with its reason."""
+    insisted, unused = set(map(NameIndex(table).match, settings.types)), {}
+    for name, whole in table.items():
+        if reason := _why_unused(name, whole, whole[rows], schema, name in insisted):
+            unused[name] = reason
+    return unused
+
+
+def fit_features(table: Table, schema: Schema, rows: Array, truth: Array, settings: DataConfig) -> TableFeatures:
     numbers: list[NumberFeature] = []
     categories, left_out = [], {}
-    insisted = {match_name(name, table) for name in settings.types}
+    insisted = set(map(NameIndex(table).match, settings.types))
     for name, whole in table.items():
-        column = whole[rows]
-        if reason := _constant(column) or (
-            name not in insisted and len(table) > 1 and _identifying(name, whole, column)
-        ):
+        column, kind = whole[rows], schema.columns[name].kind
+        if reason := _why_unused(name, whole, column, schema, name in insisted):
             left_out[name] = reason
-        elif isinstance(column, TextColumn):
-            categories.append(_fit_category(name, column))
+        elif isinstance(column, TextColumn) or (
+            kind == "number" and name not in insisted and _holds_codes(name, table, rows, truth, schema)
+        ):
+            categories.append(_fit_category(name, as_text(column), truth, schema, settings))
         else:
-            numbers.extend(_fit_numbers(name, column, schema.columns[name].kind, settings))
+            numbers.extend(_fit_numbers(name, column, kind, settings))
     if not numbers and not categories:
         reasons = listing(f"{name} ({reason})" for name, reason in left_out.items()) or "all are dropped"
         raise InputError(
@@ -100,63 +136,65 @@ def fit_features(table: Table, schema: Schema, rows: Array, settings: DataConfig
     return TableFeatures(tuple(numbers), tuple(categories), left_out)
 
 
-def _constant(column: Column) -> str | None:
-    values = column.codes if isinstance(column, TextColumn) else column
-    if (values < 0 if isinstance(column, TextColumn) else np.isnan(values)).all():
-        return "empty"
-    return "constant" if (values == values[0]).all() else None
-
-
-def _identifying(name: str, whole: Column, column: Column) -> str | None:
-    """Ids and free text name a row and teach nothing."""
-    if isinstance(column, TextColumn):
-        counts = np.bincount(column.codes[column.codes >= 0])
-        seen = np.flatnonzero(counts)
-        wordy = np.mean([column.levels[code].count(" ") for code in seen[:200]]) >= 3
-        lone = (counts == 1).sum()
-        if (
-            (len(seen) > 20 and 2 * len(seen) > counts.sum())
-            or lone == len(column)
-            or (wordy and 2 * lone > len(seen) > 3)
-        ):
-            return "free text" if wordy else "an id, or nearly"
+def _why_unused(name: str, whole: Column, column: Column, schema: Schema, insisted: bool) -> str | None:
+    if reason := why_constant(column):
+        return reason
+    # A lone column of numbers is all there is to learn from, but one of ids still teaches nothing.
+    if insisted or (len(schema.columns) == 1 and not isinstance(column, TextColumn) and name != schema.id_column):
         return None
-    assert not isinstance(whole, TextColumn)
-    if whole[0] in (0, 1) and whole[-1] - whole[0] >= len(whole) - 1 and (np.diff(whole) == 1).mean() > 0.95:
-        return "a row number"
-    if is_id_name(name) and (column == np.round(column)).all() and 2 * len(np.unique(column)) > len(column):
-        return "an id"
-    return None
+    return why_identifying(name, whole, column, unnamed=name == "column 1" and not schema.file_order)
 
 
-def _fit_category(name: str, words: TextColumn) -> CategoryFeature:
-    codes, firsts, counts = np.unique(words.codes, return_index=True, return_counts=True)
+def _holds_codes(name: str, table: Table, rows: Array, truth: Array, schema: Schema) -> bool:
+    values, is_class = np.asarray(table[name]), schema.task == "classification"
+    judged = np.arange(0, len(rows), 1 + len(rows) // JUDGED_ROWS)
+    if not are_codes(values[rows[judged]], truth[judged], is_class):
+        return False
+    # Copies of a row share their target too, whatever the column, so it must hold without them.
+    others = {own: column[rows[judged]] for own, column in table.items() if own != schema.id_column or own == name}
+    distinct = np.sort(judged[np.unique(row_keys(others), return_index=True)[1]])
+    return len(others) == 1 or are_codes(values[rows[distinct]], truth[distinct], is_class)
+
+
+def _fit_category(name: str, text: TextColumn, truth: Array, schema: Schema, settings: DataConfig) -> CategoryFeature:
+    codes, firsts, counts = np.unique(text.codes, return_index=True, return_counts=True)
     tally: dict[str, int] = {}
     for at in np.argsort(firsts):  # by first appearance, so that a level's spelling does not move its input
-        key = level_key(words.levels[codes[at]]) if codes[at] >= 0 else ""
+        key = level_key(text.levels[codes[at]]) if codes[at] >= 0 else ""
         tally[key] = tally.get(key, 0) + int(counts[at])
-    fewest = 5 if len(words) >= 500 else 2
-    levels = sorted((key for key in tally if tally[key] >= fewest), key=lambda key: -tally[key])[:_MOST_LEVELS]
-    return CategoryFeature(name, tuple(levels), pooled=len(levels) < len(tally))
+    fewest = settings.min_level_rows if settings.min_level_rows != "auto" else 5 if len(text) >= 500 else 2
+    ranked = sorted(tally, key=lambda key: -tally[key])
+    levels, most = [key for key in ranked if tally[key] >= fewest], settings.max_levels
+    if most == "auto":
+        most = _USUAL_LEVELS
+        if further := set(levels[most:_MOST_LEVELS]):
+            rows = text.mapped([level_key(level) in further for level in text.levels], 0) > 0
+            most = _MOST_LEVELS if tell_target(text.codes[rows], truth[rows], schema.task == "classification") else most
+    levels = levels[:most]
+    rare = ranked[len(levels) :]
+    return CategoryFeature(name, tuple(levels), bool(rare), tuple(rare[:_RARE_LEVELS_KEPT]), len(rare))
 
 
 def _fit_numbers(name: str, column: Array, kind: str, settings: DataConfig) -> Iterator[NumberFeature]:
     lacking = np.isnan(column)
     present = column[~lacking] if lacking.any() else column
-    parts: tuple[Part, ...] = ("value", *_CYCLES[kind])
+    parts: tuple[NumberPart, ...] = ("value", *_CYCLES[kind])
     for part in parts:
         values = _part(present, part)
-        if np.ptp(values) <= (0 if part == "value" else 1e-6):
+        low, high = float(values.min()), float(values.max())
+        if high - low <= (0 if part == "value" else 1e-6):
             continue
         fill = centre = float(values.mean())
         scale = float(values.std()) or 1.0
         if settings.normalize == "robust":
-            low, centre, high = np.quantile(values, (0.25, 0.5, 0.75)).tolist()
-            fill, scale = centre, (high - low) / _NORMAL_IQR or scale
+            first, centre, third = np.quantile(values, (0.25, 0.5, 0.75)).tolist()
+            fill, scale = centre, (third - first) / _NORMAL_IQR or scale
         if part != "value" or (settings.normalize == "none" and kind == "number"):
             centre, scale = 0.0, 1.0
         edges = _edges((values - centre) / scale, settings.bins) if settings.bins and part == "value" else ()
-        yield NumberFeature(name, part, fill, centre, scale, edges)
+        sizes = np.sort(np.abs(values[:: 1 + len(values) // _SIZE_SAMPLE]))
+        usual = float(sizes[(np.searchsorted(sizes, 0, "right") + len(sizes) - 1) // 2])  # the median but for zeros
+        yield NumberFeature(name, part, fill, centre, scale, edges, low, high, usual)
     if lacking.any():
         yield NumberFeature(name, "missing")
 
@@ -169,7 +207,7 @@ def _edges(values: Array, bins: int) -> tuple[float, ...]:
     return tuple(edges.tolist()) if len(edges) > 2 else ()
 
 
-def _part(column: Array, part: Part) -> Array:
+def _part(column: Array, part: NumberPart) -> Array:
     if part == "value":
         return column.astype(np.float64, copy=False)
     if part == "missing":

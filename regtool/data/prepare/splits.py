@@ -1,57 +1,45 @@
 """Which rows are train, train-dev, dev and test: seeded, stratified, and true to groups and time."""
 
-import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from regtool.array_types import Array
 from regtool.config import DataConfig
-from regtool.data.examples import Array, Column, Examples, Reading, TextColumn, gaps
+from regtool.data.columns import Column, TextColumn, gaps
+from regtool.data.examples import RawData
 from regtool.errors import InputError, counted
 
-_NAMES = {
-    "train": "train(ing)?(set)?",
-    "train_dev": "train(ing)?dev",
-    "dev": "(dev|val|valid|validation)(set)?",
-    "test": "test(ing)?(set)?",
-}
 _SHARE, _MOST_HELD_OUT = 0.2, 10_000
 _TRAIN_DEV_SHARE, _FEWEST_FOR_TRAIN_DEV = 0.1, 1_000
 
 
-@dataclass(frozen=True)
-class Rows:
-    origin: str  # main, dev or test: the source that they index
+class SplitRows(NamedTuple):
+    origin: str  # main, dev or test: the file that they index
     indices: Array
 
 
-def split_named(name: str) -> str | None:
-    """The split that a folder or a cell means."""
-    bare = re.sub(r"[\W_]", "", name.lower())
-    return next((split for split, pattern in _NAMES.items() if re.fullmatch(pattern, bare)), None)
-
-
 def split_rows(
-    reading: Reading, labels: Array | None, settings: DataConfig, fold: int | None = None
-) -> dict[str, Rows]:
-    """`labels` are the main source's class numbers. With a `fold`, that fold of train + dev is the dev set."""
-    main, random = reading.main, np.random.default_rng(settings.split_seed)
-    units = _Units(main, labels, random)
-    order = units.by_time(main.order) if main.order is not None else units.shuffled(np.arange(len(main)))
-    dev_count, test_count = _held_out(len(main), reading, settings)
-    if reading.dev and settings.folds:
+    raw: RawData, labels: Array | None, groups: Array | None, settings: DataConfig, fold: int | None
+) -> dict[str, SplitRows]:
+    """`labels` and `groups` are the main file's. With a `fold`, that fold of train + dev is the dev set."""
+    main, random = raw.main, np.random.default_rng(settings.split_seed)
+    ordering = _RowOrder(np.zeros(len(main)) if labels is None else labels, groups, random)
+    order = ordering.by_time(main.order) if main.order is not None else ordering.shuffled(np.arange(len(main)))
+    dev_count, test_count = _held_out(len(main), raw, settings)
+    if raw.dev and settings.folds:
         raise InputError(
             f"data.folds mixes train and dev rows, but {main.name} has its own dev set.\nRemove data.folds."
         )
-    pool, test = units.cut(order, test_count)
-    train, dev = units.cut(pool, dev_count)
+    pool, test = ordering.cut(order, test_count)
+    train, dev = ordering.cut(pool, dev_count)
     wanted = {"train", "dev", *(["test"] if test_count else [])}
     if fold is not None and settings.folds:
-        held = units.folds(pool, settings.folds) == fold
+        held = ordering.folds(pool, settings.folds) == fold
         train, dev, test, wanted = pool[~held], pool[held], test[:0], {"train", "dev"}
     if main.order is not None:
-        train = units.shuffled(train)
-    train, train_dev = units.cut(train, _train_dev_count(len(train), reading, settings))
+        train = ordering.shuffled(train)
+    train, train_dev = ordering.cut(train, _train_dev_count(len(train), raw, settings))
     if settings.train_rows:
         if settings.train_rows > len(train) and fold is None:
             raise InputError(
@@ -60,49 +48,50 @@ def split_rows(
             )
         train = train[: settings.train_rows]
     parts = {"train": train, "train_dev": train_dev, "dev": dev, "test": test}
-    rows = {name: Rows("main", np.sort(indices)) for name, indices in parts.items() if len(indices)}
+    rows = {name: SplitRows("main", np.sort(indices)) for name, indices in parts.items() if len(indices)}
     if fold is None:
-        rows |= _own_rows(reading, settings, random)
+        rows |= _own_rows(raw, settings, random)
     if lacking := sorted(wanted - set(rows)):
-        fix = "Use a column with more different values" if units.are_groups else "Give more rows, or change data.split"
-        cause = "data.group_by or order_by leaves" if units.are_groups else f"{counted(len(main), 'row')} leave"
+        grouped = groups is not None or main.order is not None
+        fix = "Use a column with more different values" if grouped else "Give more rows, or change data.split"
+        cause = "data.group_by, group_copies or order_by leaves" if grouped else f"{counted(len(main), 'row')} leave"
         raise InputError(
             f"{cause} no rows for {' and '.join(lacking)}.\n{fix}{'' if fold is None else ', or fewer folds'}."
         )
     return rows
 
 
-def _held_out(rows: int, reading: Reading, settings: DataConfig) -> tuple[int, int]:
-    """How many of the main source's rows become dev and test."""
-    if reading.dev:
+def _held_out(rows: int, raw: RawData, settings: DataConfig) -> tuple[int, int]:
+    """How many of the main file's rows become dev and test."""
+    if raw.dev:
         return 0, 0
     if settings.split == "auto":
         count = min(round(_SHARE * rows), _MOST_HELD_OUT)
-        return count, 0 if reading.test else count
+        return count, 0 if raw.test else count
     train, dev, test = (*settings.split, 0)[:3]
-    test = 0 if reading.test else test
+    test = 0 if raw.test else test
     return max(1, round(rows * dev / (train + dev + test))), round(rows * test / (train + dev + test))
 
 
-def _own_rows(reading: Reading, settings: DataConfig, random: np.random.Generator) -> dict[str, Rows]:
+def _own_rows(raw: RawData, settings: DataConfig, random: np.random.Generator) -> dict[str, SplitRows]:
     own = {
-        name: Rows(name, np.arange(len(source)))
-        for name, source in (("dev", reading.dev), ("test", reading.test))
-        if source
+        name: SplitRows(name, np.arange(len(examples)))
+        for name, examples in (("dev", raw.dev), ("test", raw.test))
+        if examples
     }
-    if reading.dev and not reading.test and settings.split != "auto" and sum(settings.split[2:]):
+    if raw.dev and not raw.test and settings.split != "auto" and sum(settings.split[2:]):
         # Dev and test should share a distribution, so a test share that is asked for comes out of dev's file.
-        order = random.permutation(len(reading.dev))
+        order = random.permutation(len(raw.dev))
         count = int(len(order) * settings.split[2] / sum(settings.split[1:]))
         parts = {"dev": order[count:], "test": order[:count]}
-        return {name: Rows("dev", np.sort(indices)) for name, indices in parts.items() if len(indices)}
+        return {name: SplitRows("dev", np.sort(indices)) for name, indices in parts.items() if len(indices)}
     return own
 
 
-def _train_dev_count(rows: int, reading: Reading, settings: DataConfig) -> int:
+def _train_dev_count(rows: int, raw: RawData, settings: DataConfig) -> int:
     if settings.train_dev != "auto":
         return round(settings.train_dev * rows)
-    may_differ = reading.dev is not None or reading.main.order is not None
+    may_differ = raw.dev is not None or raw.main.order is not None
     return min(round(_TRAIN_DEV_SHARE * rows), _MOST_HELD_OUT) if may_differ and rows >= _FEWEST_FOR_TRAIN_DEV else 0
 
 
@@ -112,15 +101,11 @@ def group_codes(column: Column) -> Array:
     return np.where(gaps(column), codes.max() + 1 + np.arange(len(codes)), codes)
 
 
-class _Units:
+class _RowOrder:
     """Orders rows so that any run of them is a fair sample, and cuts only between groups."""
 
-    def __init__(self, source: Examples, labels: Array | None, random: np.random.Generator) -> None:
-        self._labels = np.zeros(len(source), np.int16) if labels is None else labels.astype(np.int16)
-        self._groups = None if source.groups is None else group_codes(source.groups)
-        self._together = self._groups
-        self._random, self._name = random, source.name
-        self.are_groups = source.groups is not None or source.order is not None
+    def __init__(self, labels: Array, groups: Array | None, random: np.random.Generator) -> None:
+        self._labels, self._groups, self._together, self._random = labels.astype(np.int16), groups, groups, random
 
     def shuffled(self, rows: Array) -> Array:
         """Each class is spread evenly along the order, and has its first row in front, where train is."""
@@ -133,12 +118,8 @@ class _Units:
         place = np.argsort(drawn[_spread(self._labels[rows[firsts[drawn]]])])
         return rows[np.argsort(place[member_of], kind="stable")]
 
-    def by_time(self, times: Column) -> Array:
-        assert not isinstance(times, TextColumn)
-        if lacking := int(gaps(times).sum()):
-            raise InputError(
-                f"data.order_by has gaps in {counted(lacking, 'row')} of {self._name}.\nFill or remove them."
-            )
+    def by_time(self, times: Array) -> Array:
+        times = np.nan_to_num(times, nan=np.nan_to_num(np.fmin.reduce(times)))  # undated rows go to train
         if self._groups is None:
             self._together = times
             return np.argsort(times, kind="stable")

@@ -10,11 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from regtool.array_types import Array
 from regtool.config import DataConfig
-from regtool.data.examples import Array, Examples, Reading, Schema
-from regtool.data.read.arrays.examples import first_source, source_by_schema
-from regtool.data.spelling import match_name
+from regtool.data.examples import Examples, RawData
+from regtool.data.read.arrays.examples import arrays_by_schema, training_arrays
+from regtool.data.schema import Schema
+from regtool.data.spelling import NameIndex
 from regtool.errors import InputError, listing
+from regtool.feedback import Notice
 from regtool.files import read_npz, reading
 from regtool.limits import require_memory
 
@@ -25,7 +28,7 @@ _INPUT_NAME = re.compile(r"(^|[\W_])x|x$|image|data|input|feature", re.I)
 _TARGET_NAME = re.compile(r"(^|[\W_])y|y$|label|target", re.I)
 
 
-def read_array_file(path: Path, settings: DataConfig) -> Reading:
+def read_array_file(path: Path, settings: DataConfig) -> RawData:
     """The training arrays, and the file's dev and test arrays where they are named or plain to see."""
     with _opened(path) as arrays:
         keys = {"": _pair(arrays, path, "", settings.inputs, settings.target, need_target=True)}
@@ -41,15 +44,15 @@ def read_array_file(path: Path, settings: DataConfig) -> Reading:
         for role, pair in keys.items()
         for part, key in zip(("inputs", "target"), pair, strict=True)
     }
-    main = first_source(str(path), loaded[""][0], loaded[""][1], settings, found["target"])
+    main = training_arrays(str(path), loaded[""][0], loaded[""][1], settings, found["target"])
     dev, test = (
-        source_by_schema(f"{path} ({keys[role][0]})", loaded[role][0], loaded[role][1], settings, main.schema)
+        arrays_by_schema(f"{path} ({keys[role][0]})", loaded[role][0], loaded[role][1], settings, main.schema)
         if role in loaded
         else None
         for role in ("dev", "test")
     )
     told = f"{path.name}: {', '.join(f'{key} (data.{setting})' for setting, key in found.items())}."
-    return replace(main, dev=dev, test=test, notices=(told, *main.notices), found_keys=found)
+    return replace(main, dev=dev, test=test, notices=(Notice(told), *main.notices), found_keys=found)
 
 
 def read_array_file_by_schema(path: Path, settings: DataConfig, schema: Schema, role: str) -> Examples:
@@ -60,7 +63,7 @@ def read_array_file_by_schema(path: Path, settings: DataConfig, schema: Schema, 
         if inputs is None and not own and settings.inputs in arrays:
             inputs, target = settings.inputs, settings.target if settings.target in arrays else None
         X, y = _pair(arrays, path, role, inputs, target, need_target=bool(role))
-        return source_by_schema(
+        return arrays_by_schema(
             str(path), _load(arrays, X, path), _load(arrays, y, path) if y else None, settings, schema
         )
 
@@ -78,7 +81,7 @@ def _pair(
 
     def choose(given: object, setting: str, candidates: list[str], name: re.Pattern[str]) -> str:
         named = [key for key in candidates if name.search(key)] or candidates
-        key = match_name(str(given), arrays) if given is not None else named[0] if len(named) == 1 else None
+        key = NameIndex(arrays).match(str(given)) if given is not None else named[0] if len(named) == 1 else None
         if key is None:
             cause = f"has no array {given!r}" if given is not None else f"does not show which array is the {setting}"
             raise InputError(f"{path} {cause}.\nSet {prefix}{setting} to a key. It holds: {contents}.")
@@ -100,7 +103,12 @@ def _pair(
 def _load(arrays: Mapping[str, Any], key: str, path: Path) -> Array:
     array = arrays[key]
     require_memory(2 * math.prod(array.shape) * array.dtype.itemsize, f"{key} in {path}", "Use fewer examples.")
-    return np.asarray(array.toarray() if hasattr(array, "toarray") else array[()])
+    values = np.asarray(array.toarray() if hasattr(array, "toarray") else array[()])
+    if values.dtype.hasobject and all(isinstance(cell, np.ndarray) and cell.size <= 1 for cell in values.flat):
+        return np.array([cell.item() if cell.size else "" for cell in values.flat]).reshape(
+            values.shape
+        )  # MATLAB's cells
+    return values
 
 
 @contextmanager
@@ -108,20 +116,43 @@ def _opened(path: Path) -> Iterator[Mapping[str, Any]]:
     if path.suffix.lower() == ".npz":
         yield read_npz(path)
         return
+    if path.suffix.lower() == ".mat" and not _is_hdf5_mat(path):
+        yield _read_mat(path)
+        return
     try:
         import h5py
     except ImportError:
         raise InputError(
-            f"Reading {path.suffix} files needs the extra named arrays.\n"
+            f"RawData {path.suffix} files needs the extra named arrays.\n"
             "In regtool's folder, run: pip install '.[arrays]'"
         ) from None
-    if path.suffix.lower() == ".mat" and not h5py.is_hdf5(path):  # from version 7.3 on, a mat file is HDF5
-        yield _read_mat(path)
-        return
-    with reading(path, "HDF5", KeyError, RuntimeError), h5py.File(path) as file:
+    with reading(path, "HDF5", KeyError, RuntimeError, ValueError), h5py.File(path) as file:
         items: dict[str, Any] = {}
         file.visititems(items.__setitem__)
-        yield {key: item for key, item in items.items() if isinstance(item, h5py.Dataset) and item.shape}
+        arrays = {key: item for key, item in items.items() if isinstance(item, h5py.Dataset) and item.shape}
+        is_mat = path.suffix.lower() == ".mat"
+        yield {key: _MatlabArray(item) for key, item in arrays.items() if key[0] != "#"} if is_mat else arrays
+
+
+class _MatlabArray:
+    """MATLAB's HDF5 files have the axes reversed, text as numbers, and cells as references."""
+
+    def __init__(self, stored: Any) -> None:
+        self._stored, self.shape, self.dtype = stored, stored.shape[::-1], stored.dtype
+
+    def __getitem__(self, everything: tuple[()]) -> Array:
+        values: Array = self._stored[everything].T
+        if values.dtype.hasobject:
+            return np.array([_MatlabArray(self._stored.file[cell])[()].item() for cell in values.flat])
+        is_text = self._stored.attrs.get("MATLAB_class") == b"char"
+        return np.array(["".join(map(chr, row)) for row in values.tolist()]) if is_text else values
+
+
+def _is_hdf5_mat(path: Path) -> bool:
+    """From version 7.3 on, a mat file is HDF5 behind a header of 512 bytes; Octave's have no such header."""
+    with reading(path, "a MATLAB file"), path.open("rb") as stream:
+        start = stream.read(516)
+    return b"\x89HDF" in (start[:4], start[512:])
 
 
 def _read_mat(path: Path) -> dict[str, Any]:

@@ -4,8 +4,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+from regtool.array_types import Array
 from regtool.config.schema import GenerateConfig
-from regtool.data.examples import Array
 from regtool.errors import InputError
 from regtool.limits import require_memory
 

@@ -1,61 +1,78 @@
 """Decodes image files to what a viewer shows, at one size."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import ExifTags, Image
 
 from regtool import feedback, limits
-from regtool.data.examples import Array, ImageShape
+from regtool.array_types import Array
+from regtool.config import DataConfig
+from regtool.data.read.images.brightness import new_whites, training_white
+from regtool.data.schema import ImageShape, Schema
 from regtool.errors import InputError
 from regtool.files import reading
 
 _LARGEST_KEPT = 64
 _SHRUNK = 32
 _AT_ONCE = 32
+_SAMPLE = 50
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+# By EXIF orientation. Pillow's own exif_transpose also rewrites the tags, and fails on cameras' odd ones.
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # our own limit applies
 
-
-def usual_size(paths: Sequence[Path]) -> tuple[int, int]:
-    """Height and width: the images' own where they are small, since a dense net gains little from more."""
-    sizes: Counter[tuple[int, int]] = Counter()
-    for path in paths[:: max(1, len(paths) // 50)]:
+def decode_for_training(paths: Sequence[Path], settings: DataConfig, schema: Schema) -> tuple[Array, Schema]:
+    """The pixels, and the schema with the size, colour and brightness that they settle."""
+    sizes, deep = Counter[tuple[int, int]](), False
+    for path in paths[:: max(1, len(paths) // _SAMPLE)]:
         with _opened(path) as image:
             sizes[image.height, image.width] += 1
+            deep |= _is_deep(image)
     size = sizes.most_common(1)[0][0]
-    return size if max(size) <= _LARGEST_KEPT else (_SHRUNK, _SHRUNK)
+    # A dense net gains little from more pixels.
+    height, width = settings.image_sides or (size if max(size) <= _LARGEST_KEPT else (_SHRUNK, _SHRUNK))
+    schema = replace(schema, image_shape=(height, width, settings.image_channels or 3))
+    schema = _with_white(paths, schema) if deep else schema
+    pixels = decode(paths, schema)
+    if settings.image_channels is None and all((picture == picture[..., :1]).all() for picture in pixels):
+        return pixels[..., :1].copy(), replace(schema, image_shape=(height, width, 1))
+    return pixels, schema
 
 
-def decode_all(paths: Sequence[Path], height: int, width: int, channels: int | None) -> Array:
-    """uint8 (images, height, width, channels), on every core. With no channels given, grey if all are."""
-    limits.require_memory(
-        len(paths) * height * width * (channels or 4), "Decoding the images", "Lower data.image_size."
-    )
-    pixels = np.empty((len(paths), height, width, channels or 3), np.uint8)
+def decode(paths: Sequence[Path], schema: Schema) -> Array:
+    """uint8 (images, height, width, channels), on every core."""
+    assert schema.image_shape
+    needed = len(paths) * np.prod(schema.image_shape, dtype=float)
+    limits.require_memory(needed, "Decoding the images", "Lower data.image_size.")
+    pixels, starts = np.empty((len(paths), *schema.image_shape), np.uint8), range(0, len(paths), _AT_ONCE)
 
-    def decode_some(start: int) -> bool:
-        some = pixels[start : start + _AT_ONCE]
-        for out, path in zip(some, paths[start : start + _AT_ONCE], strict=True):
-            out[:] = _decode(path, height, width, grey=channels == 1)
-        return bool((some == some[..., :1]).all())
+    def decode_some(start: int) -> int:
+        for out, path in zip(pixels[start:], paths[start : start + _AT_ONCE], strict=False):
+            out[:] = _decode(path, out.shape, schema)
+        return min(start + _AT_ONCE, len(paths))
 
-    all_grey, starts = True, range(0, len(paths), _AT_ONCE)
     pool = ThreadPoolExecutor(limits.cores())
     try:
         with feedback.progress("Decoding", len(paths)) as advance:
-            for start, grey in zip(starts, pool.map(decode_some, starts), strict=True):
-                all_grey &= grey
-                advance(min(start + _AT_ONCE, len(paths)), "")
+            for done in pool.map(decode_some, starts):
+                advance(done, "")
     finally:
         pool.shutdown(cancel_futures=True)
-    return pixels[..., :1].copy() if all_grey and channels is None else pixels
+    return pixels
 
 
 def resize_arrays(pixels: Array, shape: ImageShape) -> Array:
@@ -63,6 +80,9 @@ def resize_arrays(pixels: Array, shape: ImageShape) -> Array:
     if pixels.shape[3] != channels:
         grey = pixels if pixels.shape[3] < 3 else (pixels[..., :3] @ _LUMA)[..., None]
         pixels = pixels[..., :3] if channels == 3 < pixels.shape[3] else grey[..., :1].repeat(channels, axis=3)
+    limits.require_memory(
+        len(pixels) * height * width * channels * pixels.itemsize, "Resizing", "Lower data.image_size."
+    )
     resized = np.empty((len(pixels), *shape), pixels.dtype)
     for image, out in zip(pixels, resized, strict=True):
         for channel in range(channels):
@@ -70,18 +90,34 @@ def resize_arrays(pixels: Array, shape: ImageShape) -> Array:
     return resized
 
 
-def _decode(path: Path, height: int, width: int, grey: bool) -> Array:
+def _with_white(paths: Sequence[Path], schema: Schema) -> Schema:
+    """Files of more than 8 bits do not say how many they use, so all of them together do."""
+    peak, floats = 0.0, False
+    for path in paths:
+        with _opened(path) as image:
+            if _is_deep(image):
+                peak, floats = max(peak, float(np.nan_to_num(np.asarray(image)).max())), floats or image.mode == "F"
+    return replace(schema, white=max(peak, 1) if floats and peak < 64 else training_white(peak), float_pixels=floats)
+
+
+def _is_deep(image: Image.Image) -> bool:
+    return image.mode.startswith(("I", "F"))
+
+
+def _decode(path: Path, shape: tuple[int, ...], schema: Schema) -> Array:
+    height, width, channels = shape
     with _opened(path) as opened:
         opened.draft(None, (2 * max(height, width),) * 2)  # JPEG can skip the detail that shrinking would lose
-        ImageOps.exif_transpose(opened, in_place=True)
-        image: Image.Image = opened
-        if image.mode.startswith(("I", "F")):
-            values = np.asarray(image, np.float32)
-            white = 65535 if image.mode != "F" else 1 if values.max() <= 1 else 255
-            image = Image.fromarray(np.rint(values * (255 / white)).clip(0, 255).astype(np.uint8))
+        opened.load()
+        turn = _UPRIGHT.get(opened.getexif().get(ExifTags.Base.Orientation, 1))
+        image: Image.Image = opened if turn is None else opened.transpose(turn)
+        if _is_deep(image):
+            values = np.nan_to_num(np.asarray(image))
+            (white,) = new_whites(values.max()[None], values.dtype, schema)
+            image = Image.fromarray(np.rint(values * np.float32(255 / white)).clip(0, 255).astype(np.uint8))
         if image.has_transparency_data:
             image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-        mode = "L" if grey or image.mode in ("1", "L") else "RGB"
+        mode = "L" if channels == 1 or image.mode in ("1", "L") else "RGBA" if channels == 4 else "RGB"
         image = image if image.mode == mode else image.convert(mode)
         return np.atleast_3d(np.asarray(image.resize((width, height), Image.Resampling.BILINEAR)))
 

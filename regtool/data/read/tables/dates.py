@@ -1,16 +1,15 @@
-"""Dates and times of day, as seconds."""
+"""Dates, times of day and durations, as seconds."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from regtool.data.examples import Array, DateOrder
-from regtool.data.read.tables.table_file import ArrowColumn, to_mask, to_numpy
-from regtool.data.spelling import DATE, TIME
+from regtool.array_types import Array
+from regtool.data.read.tables.arrow import ArrowColumn, from_texts, only_where, to_mask, to_numpy
+from regtool.data.schema import DateOrder
+from regtool.data.spelling import DATE, DURATION, MONTHS
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _CENTURY_TURN = 69  # as POSIX reads two-digit years
 
 
@@ -18,11 +17,18 @@ _CENTURY_TURN = 69  # as POSIX reads two-digit years
 class DateTexts:
     """Distinct cells, read in each order of day, month and year. NaN where that gives no date."""
 
-    seconds: dict[DateOrder, Array]
-    dotted: bool  # 01.02.2024 is day first wherever it is written
+    seconds: dict[DateOrder, Array]  # on the cell's own clock
+    offsets: Array  # of that clock from UTC, in seconds; NaN where the cell states none
+    dotted: Array  # 01.02.2024 is day first wherever it is written
 
     @classmethod
-    def of(cls, texts: ArrowColumn) -> "DateTexts":
+    def of_times(cls, texts: ArrowColumn) -> "DateTexts":
+        parts = pc.extract_regex(_lowered(texts), f"^{DURATION}$")
+        seconds = 86_400 * np.nan_to_num(_number(parts, "days")) + _clock(parts)
+        return cls({"dmy": seconds, "mdy": seconds, "ymd": seconds}, _offsets(parts), np.zeros(len(texts), bool))
+
+    @classmethod
+    def of_dates(cls, texts: ArrowColumn) -> "DateTexts":
         months_completed = pc.replace_substring_regex(_lowered(texts), r"^(\d{4})-(\d\d)$", r"\1-\2-01")
         parts = pc.extract_regex(months_completed, f"^{DATE}$")
         first, middle, last = (_number(parts, name) for name in ("first", "middle", "last"))
@@ -42,7 +48,7 @@ class DateTexts:
         }
         clock = np.where(_has(parts, "hour", "."), _clock(parts), 0)
         seconds = {order: np.where(np.isnan(settled), days, settled) * 86_400 + clock for order, days in orders.items()}
-        return cls(seconds, bool(_has(parts, "between", r"\.").any()))
+        return cls(seconds, _offsets(parts), _has(parts, "between", r"\."))
 
     @property
     def readable(self) -> Array:
@@ -56,23 +62,20 @@ class DateTexts:
         return np.asarray(np.abs(self.seconds["dmy"] - self.seconds["mdy"]) > 0)
 
 
-def times_of_day(texts: ArrowColumn) -> Array:
-    return _clock(pc.extract_regex(_lowered(texts), f"^{TIME}$"))
-
-
 def _lowered(texts: ArrowColumn) -> ArrowColumn:
     return pc.utf8_lower(pc.replace_substring(texts, "\u202f", " "))
 
 
 def _clock(parts: ArrowColumn) -> Array:
-    hour, minute = _number(parts, "hour"), _number(parts, "minute")
-    second, zone_hours, zone_minutes = (
-        np.nan_to_num(_number(parts, name)) for name in ("second", "zone_hours", "zone_minutes")
-    )
-    valid = (hour <= 24) & (minute < 60) & (second < 61)
+    hour, minute, second = _number(parts, "hour"), _number(parts, "minute"), np.nan_to_num(_number(parts, "second"))
+    valid = ((hour <= 24) | _has(parts, "colon", ":")) & (minute < 60) & (second < 61)  # 26:30 is a duration
     hour = np.where(_has(parts, "half", "m"), hour % 12 + 12 * _has(parts, "half", "p"), hour)
-    minutes = (hour - zone_hours) * 60 + minute - np.copysign(zone_minutes, zone_hours)
-    return np.where(valid, minutes * 60 + second, np.nan)
+    return np.where(valid, (hour * 60 + minute) * 60 + second, np.nan)
+
+
+def _offsets(parts: ArrowColumn) -> Array:
+    hours, minutes = _number(parts, "zone_hours"), np.nan_to_num(_number(parts, "zone_minutes"))
+    return np.where(_has(parts, "utc", "."), 0, 60 * (60 * hours + np.copysign(minutes, hours)))
 
 
 def _days(year: Array, month: Array, day: Array) -> Array:
@@ -88,9 +91,9 @@ def _has(parts: ArrowColumn, name: str, pattern: str) -> Array:
 
 def _number(parts: ArrowColumn, name: str) -> Array:
     texts = pc.struct_field(parts, name)
-    return to_numpy(pc.if_else(pc.match_substring_regex(texts, r"\d"), texts, None).cast("float64"), np.nan)
+    return to_numpy(only_where(pc.match_substring_regex(texts, r"\d"), texts).cast("float64"), np.nan)
 
 
 def _month(parts: ArrowColumn, name: str) -> Array:
     start = pc.utf8_slice_codeunits(pc.struct_field(parts, name), 0, 3)
-    return to_numpy(pc.index_in(start, pa.array(_MONTHS)).cast("float64"), np.nan) + 1
+    return to_numpy(pc.index_in(start, from_texts(MONTHS)).cast("float64"), np.nan) + 1

@@ -1,20 +1,24 @@
 """Finds a table's layout from its first rows: the separator, the header, and where the data starts."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from regtool.data.spelling import is_gap, is_value, tidy
+from regtool.data.read.tables.table_file import distinct_names
+from regtool.data.schema import Schema
+from regtool.data.spelling import is_gap, is_value, number_pattern, plain_number_pattern, tidy
 from regtool.errors import InputError
 
 SAMPLE_ROWS = 200
 _SEPARATORS = "\t;|, "  # of equally good ones the first wins: a comma or space is the likeliest inside a cell
 _JUDGED_COLUMNS = 60
-
-csv.field_size_limit(2**30)
+_LONGEST_CELL = 2**30
+_NUMBERS_IN_A_ROW = re.compile(rf"{plain_number_pattern('.')}(?: +{plain_number_pattern('.')})+")
+_SPACED_THOUSANDS = re.compile(number_pattern("."))
 
 
 class Row(NamedTuple):
@@ -40,23 +44,17 @@ class Layout:
         return f"header on line {start}" if self.header else f"no header, data from line {start}"
 
 
-def split_rows(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[Row]:
-    """The rows that hold anything, with their cells trimmed."""
+def split_rows(lines: Iterable[str], separator: str, lines_above: int = 0) -> Iterator[Row]:
+    """The rows that hold anything, with their cells trimmed. The separator " " stands for any white space."""
+    csv.field_size_limit(max(_LONGEST_CELL, csv.field_size_limit()))  # csv has no limit but this shared one
     if separator == " ":
         lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    done = 0
-    try:
-        for cells in reader:
-            if any(trimmed := [cell.strip() for cell in cells]):
-                yield Row(done + 1, reader.line_num, trimmed)
-            done = reader.line_num
-    except csv.Error:
-        raise UnclosedQuote(done + 1) from None
-
-
-class UnclosedQuote(Exception):
-    """Its argument is the line on which the row starts."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    done = lines_above
+    for cells in reader:
+        first, done = done + 1, lines_above + reader.line_num
+        if any(trimmed := [cell.strip() for cell in cells]):
+            yield Row(first, done, trimmed)
 
 
 def find_separator(lines: Sequence[str], expected: Collection[str]) -> str:
@@ -75,13 +73,24 @@ def find_separator(lines: Sequence[str], expected: Collection[str]) -> str:
         mixed = sum(any(mark in cell for mark in others) and not is_value(cell) for cell in cells) / len(cells)
         # Text has spaces by nature, so they must divide it cleanly to count.
         fit = 0.5 + agreeing / len(rows) - mixed * (2 if separator == " " else 0.5) - 0.3 * (separator == " ")
+        fit -= (
+            0.5
+            * sum(any(map(_is_several_numbers, row.cells[:_JUDGED_COLUMNS])) for row in rows[-20:])
+            / len(rows[-20:])
+        )
         named = _row_with(expected, rows)
         return fit + 3 * bool(named and len(named.cells) == width)
 
     return max((mark for mark in _SEPARATORS if mark == "," or any(mark in line for line in lines)), key=score)
 
 
-def find_layout(rows: Sequence[Row], header: int | str, expected: Collection[str], source: str) -> Layout:
+def _is_several_numbers(cell: str) -> bool:
+    return " " in cell and bool(_NUMBERS_IN_A_ROW.fullmatch(cell)) and not _SPACED_THOUSANDS.match(cell)
+
+
+def find_layout(
+    rows: Sequence[Row], header: int | str, expected: Collection[str], source: str, schema: Schema | None
+) -> Layout:
     """`header` is a line, "none" or "auto". A row that has some of the `expected` names is the header."""
     if not rows:
         raise InputError(f"{source} is empty.\nGive a file that has rows of data.")
@@ -90,14 +99,31 @@ def find_layout(rows: Sequence[Row], header: int | str, expected: Collection[str
         named = next((row for row in rows if row.line == header), None)
         if named is None:
             raise InputError(f"data.header is {header}, but that line of {source} is empty.\nCount lines from 1.")
+    elif header == "none":
+        named = None
+    elif schema and schema.file_order:  # training had no header, so a weak sign of one would only cost a row
+        named = shape.words_above_values()
     else:
-        named = None if header == "none" else _row_with(expected, rows) or shape.header()
+        named = _row_with(expected, rows) or shape.words_above_values() or shape.unlike_the_rest()
     start = rows.index(named) + 1 if named else shape.first_data_row()
     first = named or rows[start]
     sample = list(rows[start:])
     filled = [i for i in range(len(first.cells)) if any(any(row.cells[i : i + 1]) for row in (first, *sample))]
     lines_above = named.last_line if named else first.line - 1
     return Layout(named, lines_above, len(first.cells), range(filled[0], filled[-1] + 1), sample)
+
+
+def column_names(layout: Layout, schema: Schema | None) -> list[str]:
+    """A name for each of the layout's columns. Empty margins do not count, and their name is ""."""
+    used = layout.used
+    if schema and schema.file_order:
+        without_target = [name for name in schema.file_order if name != schema.target]
+        for span in (range(layout.width), used):
+            for names in (schema.file_order, without_target):
+                if len(names) == len(span):
+                    return [names[i - span.start] if i in span else "" for i in range(layout.width)]
+    given = layout.header.cells if layout.header else [""] * layout.width
+    return [""] * used.start + distinct_names(given[used.start : used.stop]) + [""] * (layout.width - used.stop)
 
 
 def _row_with(expected: Collection[str], rows: Sequence[Row]) -> Row | None:
@@ -125,17 +151,20 @@ class _Shape:
             if 2 * sum(map(is_value, present)) > len(present):
                 self._values.append(index)
 
-    def header(self) -> Row | None:
-        solid = [row for row in self._rows if self._solid(row)] or list(self._rows)
-        if not self._values:
-            return solid[0] if self._never_recurs(solid) else None
+    def words_above_values(self) -> Row | None:
+        solid = self._solid_rows()
         is_data = [self._count(row)[1] == 0 for row in solid]
         body = next((i for i in range(len(solid)) if all(is_data[i : i + 2])), len(solid))
         # A stray word in an early row of numbers does not make it the header.
         named = [row for row in solid[:body] if self._count(row)[1] > (0 if row is solid[0] else self._count(row)[0])]
-        if named:
-            taken = {row.last_line for row in self._rows}
-            return max(named, key=lambda row: (self._count(row)[1], row.filled, row.line - 1 not in taken))
+        taken = {row.last_line for row in self._rows}
+        return max(named, key=lambda row: (self._count(row)[1], row.filled, row.line - 1 not in taken), default=None)
+
+    def unlike_the_rest(self) -> Row | None:
+        """A first row whose words never recur, or that counts 0, 1, 2."""
+        solid = self._solid_rows()
+        if not self._values:
+            return solid[0] if self._never_recurs(solid) else None
         numbered = [cell for cell in solid[0].cells if cell.isdecimal()]
         counts_up = len(numbered) > 2 and numbered == [str(i) for i in range(len(numbered))]
         return solid[0] if counts_up else None
@@ -145,6 +174,9 @@ class _Shape:
             if self._solid(row) or (len(row.cells) == self._width and self._count(row)[0]):
                 return index
         return 0
+
+    def _solid_rows(self) -> list[Row]:
+        return [row for row in self._rows if self._solid(row)] or list(self._rows)
 
     def _solid(self, row: Row) -> bool:
         return 2 * row.filled > self._used and not row.cells[0].startswith(("# ", "sep="))

@@ -1,4 +1,4 @@
-"""Finds each column's kind and reads its cells. Where they are ambiguous, it names the cell and the key."""
+"""A column's cells, and reading them by a type that is already settled."""
 
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
@@ -7,78 +7,56 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from regtool.array_types import Array
 from regtool.config import DataConfig
-from regtool.config.schema import Kind
 from regtool.config.yaml_text import inline
-from regtool.data.examples import MARKS, Array, Column, ColumnType, DateOrder, Mark, TextColumn
-from regtool.data.read.tables.dates import DateTexts, times_of_day
+from regtool.data.columns import Column, TextColumn, as_text
+from regtool.data.read.tables.arrow import ArrowColumn, from_numpy, from_texts, is_text, to_mask, to_numpy
+from regtool.data.read.tables.dates import DateTexts
 from regtool.data.read.tables.numbers import NumberTexts
-from regtool.data.read.tables.table_file import ArrowColumn, is_text, to_mask, to_numpy
-from regtool.data.spelling import GAPS, TEXT_GAPS, tidy
-from regtool.data.targets import numbers_as_text
+from regtool.data.schema import MARKS, ColumnType, DateOrder, Mark
+from regtool.data.spelling import GAPS, TEXT_GAPS, other_mark, tidy
 from regtool.errors import InputError
 
-_JUDGED = 2_000  # distinct cells
 _LARGEST = 1e100  # its square must be finite
-_WORDS = ("yes", "no", "true", "false", "male", "high", "low")
+_TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _ORDERS: tuple[DateOrder, DateOrder] = ("dmy", "mdy")
 
 
 class RawColumn:
-    """A column's cells. Text is worked on as its distinct values, which are usually few."""
+    """Text is worked on as its distinct values, `texts`, which are usually few. Masks are over those."""
 
     def __init__(self, name: str, cells: ArrowColumn, settings: DataConfig, locate: Callable[[int], str]) -> None:
-        self.name, self._settings, self._locate = name, settings, locate
-        self._parsed = None if is_text(cells) else to_numpy(cells, np.nan)
-        texts = cells if self._parsed is None else pa.chunked_array([], pa.string())
-        encoded = pc.utf8_trim_whitespace(texts).fill_null("").dictionary_encode().combine_chunks()
-        self._codes, self._texts = to_numpy(encoded.indices, 0), encoded.dictionary
+        self.name, self.settings, self._locate = name, settings, locate
+        self.is_duration = pa.types.is_duration(cells.type)
+        self.parsed: Array | None = None
+        self._numbers: dict[str, NumberTexts] = {}
+        if is_text(cells):
+            encoded = pc.utf8_trim_whitespace(cells).fill_null(from_texts([""])[0]).dictionary_encode()
+            encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+            self.codes, self.texts = to_numpy(encoded.indices, 0), encoded.dictionary
+        elif self.is_duration:
+            ticks = cells.cast("int64").cast("float64", safe=False)
+            self.parsed = to_numpy(ticks, np.nan) / _TICKS_A_SECOND[cells.type.unit]
+        else:
+            self.parsed = to_numpy(cells, np.nan)
 
-    def guess_kind(self) -> Kind:
-        if self._parsed is not None:
-            return "number"
-        present = np.flatnonzero(~self._among(GAPS))
-        judged = present[:: max(1, len(present) // _JUDGED)]
-        texts, counts = self._texts.take(pa.array(judged)), np.bincount(self._codes)[judged]
-        if not len(judged):
-            return "number"
-        if _prevail(NumberTexts.of(texts).readable, counts):
-            return "number"
-        if not pc.any(pc.match_substring_regex(texts, r"\d[-/.:, ]+\w")).as_py():
-            return "category"
-        dates, times = DateTexts.of(texts).readable, ~np.isnan(times_of_day(texts))
-        kind: Kind = "time" if times.sum() > dates.sum() else "date"
-        return kind if _prevail(times if kind == "time" else dates, counts) else "category"
-
-    def proven_marks(self) -> set[Mark]:
-        return {mark for mark in MARKS if len(self._texts) and (self._numbers.proofs(mark) & ~self._gaps).any()}
-
-    def proven_orders(self) -> set[DateOrder]:
-        return {order for order in _ORDERS if (self._dates.proofs(order) & ~self._gaps).any()}
-
-    def settle(
-        self, kind: Kind, marks: Collection[Mark], custom: Mark | None, orders: Collection[DateOrder]
-    ) -> ColumnType:
-        """By the settings, else the column's own cells, else the other columns' `marks` and `orders`."""
-        if kind == "number":
-            return ColumnType(kind, decimal=self._mark(marks, custom))
-        return ColumnType(kind, date_order=self._order(orders) if kind == "date" else None)
-
-    def read(self, column_type: ColumnType) -> Column:
+    def read(self, column_type: ColumnType, either_way: bool = False) -> Column:
+        """With `either_way`, a cell that fits only the other decimal mark or order of dates is read by that."""
         if column_type.kind == "category":
-            return self.words(TEXT_GAPS)
-        values = self._parsed
+            return self.text(TEXT_GAPS, column_type.na_is_level)
+        values = self.parsed
         if values is None:
-            if column_type.kind == "number":
-                distinct = self._numbers.values(column_type.decimal)
-            elif column_type.kind == "date":
-                distinct = self._dates.seconds[column_type.date_order or "dmy"]
-            else:
-                distinct = times_of_day(self._texts)
-            self._refuse_strays(np.isnan(distinct) & ~self._gaps, column_type)
-            values = np.where(self._gaps, np.nan, distinct)[self._codes]
-        if self._settings.missing:
-            marks = NumberTexts.of(pa.array(self._settings.missing))
+            distinct = self._values(column_type, either_way)
+            self._refuse_strays(np.isnan(distinct) & ~self.gaps, column_type)
+            values = np.where(self.gaps, np.nan, distinct)[self.codes]
+        elif column_type.kind != "number" and not self.is_duration and not np.isnan(values).all():
+            place = self._locate(int(np.isnan(values).argmin()))
+            raise InputError(
+                f"{place}: column {self.name!r} holds {column_type.kind}s, but this is a number.\nGive one."
+            )
+        if self.settings.missing:
+            marks = NumberTexts.of(from_texts(self.settings.missing))
             values = np.where(np.isin(values, np.fmax(marks.values("."), marks.values(","))), np.nan, values)
         if max(np.fmax.reduce(values), -np.fmin.reduce(values)) > _LARGEST:
             row = int(np.argmax(np.abs(values) > _LARGEST))
@@ -88,97 +66,98 @@ class RawColumn:
             )
         return values
 
-    def words(self, gap_spellings: Collection[str]) -> TextColumn:
-        if self._parsed is not None:
-            return numbers_as_text(np.asarray(self.read(ColumnType("number"))))
-        present = ~self._among(gap_spellings)
-        # NA is R's gap, unless it stands among codes like itself: countries, say.
-        if not (self._matching("^[A-Z]{2,5}$") & ~self._among(("na", *_WORDS))).any():
-            present &= ~self._matching("^NA$")
-        levels, codes = self._texts.filter(pa.array(present)).to_pylist(), np.where(present, present.cumsum() - 1, -1)
-        if self._matching("[^ -~]|  ").any():  # else a million ids are spared the tidying
+    def labels(self, column_type: ColumnType) -> TextColumn:
+        """As classes. A spelling of a gap that `data.labels` names is a class."""
+        spellings = GAPS if column_type.kind == "number" else TEXT_GAPS
+        return self.text(spellings - {label.lower() for label in self.settings.labels}, column_type.na_is_level)
+
+    def text(self, gap_spellings: Collection[str], na_is_level: bool) -> TextColumn:
+        if self.parsed is not None:
+            return as_text(self.read(ColumnType("number")))
+        present = ~self.among(gap_spellings) & (na_is_level | ~self.matching("^NA$"))
+        levels, codes = self.texts.filter(from_numpy(present)).to_pylist(), np.where(present, present.cumsum() - 1, -1)
+        if self.matching("[^ -~]|  ").any():  # else a million ids are spared the tidying
             tidied = TextColumn.of([tidy(level) for level in levels])
             levels, codes = tidied.levels, np.append(tidied.codes, -1)[codes]
-        return TextColumn(codes.astype(np.int32)[self._codes], levels)
+        return TextColumn(codes.astype(np.int32)[self.codes], levels)
 
     def verbatim(self) -> TextColumn:
-        return self.words(()) if self._parsed is not None else TextColumn(self._codes, self._texts.to_pylist())
+        return TextColumn(self.codes, self.texts.to_pylist()) if self.parsed is None else as_text(self.parsed)
 
-    def _mark(self, marks: Collection[Mark], custom: Mark | None) -> Mark:
-        if self._settings.decimal != "auto":
-            return self._settings.decimal
-        if self.proven_marks():
-            return max(MARKS, key=lambda mark: int(self._numbers.proofs(mark).sum()))
-        doubtful = self._numbers.ambiguous() & ~self._gaps
-        with_point = doubtful.any() and "." in self._first(doubtful)[1]
-        if len(marks) == 1 and not (with_point and custom):
-            return next(iter(marks))
-        if custom or not doubtful.any():
-            return custom or "."
-        if with_point and (doubtful | self._gaps).all():  # no value under a thousand: a fixed three decimals
-            return "."
-        place, cell = self._first(doubtful)
-        raise InputError(
-            f"{place}: {cell} in column {self.name!r} may have decimals or a thousands mark, and nothing in the "
-            "file settles it.\nName the decimal mark with data.decimal: '.' or data.decimal: ','."
+    def numbers(self, unit: str) -> NumberTexts:
+        if unit not in self._numbers:
+            self._numbers[unit] = NumberTexts.of(self.texts, unit)
+        return self._numbers[unit]
+
+    @cached_property
+    def dates(self) -> DateTexts:
+        return DateTexts.of_dates(self.texts)
+
+    @cached_property
+    def times(self) -> DateTexts:
+        return DateTexts.of_times(self.texts)
+
+    @cached_property
+    def gaps(self) -> Array:
+        return self.among(GAPS)
+
+    def proven_marks(self, unit: str) -> set[Mark]:
+        return {mark for mark in MARKS if self.parsed is None and (self.numbers(unit).proofs(mark) & ~self.gaps).any()}
+
+    def proven_orders(self) -> set[DateOrder]:
+        return {order for order in _ORDERS if self.parsed is None and (self.dates.proofs(order) & ~self.gaps).any()}
+
+    def first(self, mask: Array) -> tuple[str, str]:
+        """The place and the text of the first such cell."""
+        row = int(np.argmax(mask[self.codes]))
+        return self._locate(row), self.texts[self.codes[row]].as_py()
+
+    def matching(self, pattern: str) -> Array:
+        return to_mask(pc.match_substring_regex(self.texts, pattern))
+
+    def among(self, spellings: Iterable[str]) -> Array:
+        known = from_texts([*spellings, *(mark.lower() for mark in self.settings.missing)])
+        return to_mask(pc.is_in(pc.utf8_lower(self.texts), known))
+
+    def ambiguous_number(self, doubtful: Array, cause: str) -> InputError:
+        place, cell = self.first(doubtful)
+        return InputError(
+            f"{place}: {cell} in column {self.name!r} may have decimals or a thousands mark, and {cause}.\n"
+            "Name the decimal mark with data.decimal: '.' or data.decimal: ','."
         )
 
-    def _order(self, orders: Collection[DateOrder]) -> DateOrder | None:
-        if self._settings.date_order != "auto":
-            return self._settings.date_order
-        if self.proven_orders():
-            return max(_ORDERS, key=lambda order: int(self._dates.proofs(order).sum()))
-        doubtful = self._dates.ambiguous() & ~self._gaps
-        if self._dates.dotted or len(orders) == 1:
-            return "dmy" if self._dates.dotted else next(iter(orders))
-        if not doubtful.any():
-            return None
-        place, cell = self._first(doubtful)
-        raise InputError(
-            f"{place}: the date {cell} in column {self.name!r} may have the day or the month first, and nothing in "
-            "the file settles it.\nSay which with data.date_order: dmy or data.date_order: mdy."
+    def ambiguous_date(self, doubtful: Array, cause: str) -> InputError:
+        place, cell = self.first(doubtful)
+        return InputError(
+            f"{place}: the date {cell} in column {self.name!r} may have the day or the month first, and {cause}.\n"
+            "Say which with data.date_order: dmy or data.date_order: mdy."
         )
+
+    def _values(self, column_type: ColumnType, either_way: bool) -> Array:
+        if column_type.kind == "number":
+            numbers = self.numbers(column_type.unit)
+            values = numbers.values(column_type.decimal)
+            if not (either_way and np.isnan(values).any()):
+                return values
+            booleans = np.select([self.matching("(?i)^true$"), self.matching("(?i)^false$")], [1, 0], np.nan)
+            return np.where(
+                np.isnan(values), np.fmax(numbers.values(other_mark(column_type.decimal)), booleans), values
+            )
+        cells = self.dates if column_type.kind == "date" else self.times
+        clock = cells.seconds[column_type.date_order or "dmy"]
+        if either_way and column_type.date_order != "ymd":
+            clock = np.where(np.isnan(clock), np.fmax(cells.seconds["dmy"], cells.seconds["mdy"]), clock)
+        usual = column_type.utc_offset
+        return clock if usual is None else clock - np.nan_to_num(cells.offsets, nan=usual)
 
     def _refuse_strays(self, strays: Array, column_type: ColumnType) -> None:
-        if strays.any():
-            place, cell = self._first(strays)
-            form = {
-                "number": (f" with the decimal mark {column_type.decimal!r}" if any(map(str.isdigit, cell)) else "")
-            }
-            raise InputError(
-                f"{place}: column {self.name!r} holds {column_type.kind}s{form.get(column_type.kind, '')}, "
-                f"but this cell is {cell!r:.60}.\n"
-                f"Correct it; or make it a gap with data.missing: {inline([cell[:60]])}; "
-                f"or read the column as text with data.types: {inline({self.name: 'category'})}."
-            )
-
-    def _first(self, distinct: Array) -> tuple[str, str]:
-        row = int(np.argmax(distinct[self._codes]))
-        return self._locate(row), self._texts[self._codes[row]].as_py()
-
-    def _matching(self, pattern: str) -> Array:
-        return to_mask(pc.match_substring_regex(self._texts, pattern))
-
-    def _among(self, spellings: Iterable[str]) -> Array:
-        known = pa.array([*spellings, *(mark.lower() for mark in self._settings.missing)], pa.string())
-        return to_mask(pc.is_in(pc.utf8_lower(self._texts), known))
-
-    @cached_property
-    def _gaps(self) -> Array:
-        return self._among(GAPS)
-
-    @cached_property
-    def _numbers(self) -> NumberTexts:
-        return NumberTexts.of(self._texts)
-
-    @cached_property
-    def _dates(self) -> DateTexts:
-        return DateTexts.of(self._texts)
-
-
-def _prevail(readable: Array, counts: Array) -> bool:
-    """Whether the cells that are not readable are strays, as opposed to levels like 3+ beside 0, 1 and 2."""
-    share, values, words = counts[readable].sum() / counts.sum(), readable.sum(), counts[~readable]
-    if values <= 10:
-        return bool(not len(words) or (words.sum() <= 2 and share >= 0.75))
-    return bool(share >= 0.9 or (len(words) <= 3 and values > 20) or (len(words) <= 3 and share >= 0.75))
+        if not strays.any():
+            return
+        (place, cell), held = self.first(strays), f"{column_type.kind}s"
+        if column_type.kind == "number" and any(map(str.isdigit, cell)):
+            held += f" in {column_type.unit}" if column_type.unit else f" with the decimal mark {column_type.decimal!r}"
+        raise InputError(
+            f"{place}: column {self.name!r} holds {held}, but this cell is {cell!r:.60}.\n"
+            f"Correct it; or make it a gap with data.missing: {inline([cell[:60]])}; "
+            f"or read the column as text with data.types: {inline({self.name: 'category'})}."
+        )

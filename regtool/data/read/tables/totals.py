@@ -1,5 +1,6 @@
 """A totals row at the foot of a table would be learnt as an example, so it is refused."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 
@@ -7,11 +8,12 @@ import numpy as np
 import pyarrow.compute as pc
 
 from regtool.config.yaml_text import inline
-from regtool.data.examples import Column, TextColumn, spell_number
+from regtool.data.columns import Column, TextColumn, spell_number
+from regtool.data.read.tables.arrow import ArrowColumn
 from regtool.data.read.tables.table_file import Block
 from regtool.errors import InputError
 
-_TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|totale|average|mean|avg)\b.{0,20}", re.I)
+_TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|totale|(?P<mean>average|mean|avg))\b.{0,20}", re.I)
 _FOOT = 3
 
 
@@ -21,8 +23,21 @@ def refuse_labelled_totals(block: Block, locate: Callable[[int], str]) -> None:
         filled = ((column, cell) for column in block.values() if (cell := column[row].as_py()) not in (None, ""))
         column, cell = next(filled, (None, ""))
         labelled = rows > _FOOT and isinstance(cell, str) and _TOTAL.fullmatch(cell.strip())
-        if labelled and pc.sum(pc.starts_with(column, cell[:4])).as_py() == 1:  # else it is a level
+        if not labelled or pc.sum(pc.starts_with(column, cell[:4])).as_py() > 1:  # then it is a level
+            continue
+        # Average is a common grade too, so such a row must also look the part.
+        if not labelled["mean"] or any(_is_blank_or_mean(other, row) for other in block.values()):
             raise _refusal(locate(row), cell.strip())
+
+
+def _is_blank_or_mean(column: ArrowColumn, row: int) -> bool:
+    if (cell := column[row].as_py()) in (None, ""):
+        return True
+    return (
+        isinstance(cell, float)
+        and cell % 1 != 0
+        and math.isclose(cell, pc.mean(column[:row]).as_py() or 0, rel_tol=0.01)
+    )
 
 
 def refuse_summed_row(columns: Iterable[Column], locate: Callable[[int], str]) -> None:

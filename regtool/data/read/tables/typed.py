@@ -1,91 +1,109 @@
-"""Parquet files and tables in memory, whose columns bring their own types."""
+"""Tables whose columns bring their own types: Parquet, and columns in memory."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet
 
-from regtool.data.examples import Array, Mark
-from regtool.data.read.tables.table_file import ArrowColumn, Block, distinct_names
+from regtool.data.read.tables.arrow import ArrowColumn
+from regtool.data.read.tables.table_file import Block, distinct_names, spell_cell
+from regtool.data.schema import LabelDtype, Mark
 from regtool.errors import InputError, listing
-from regtool.files import reading, replacing
+from regtool.feedback import Notice
+from regtool.files import reading
 from regtool.limits import require_memory
 
-_STREAMED_ROWS = 65_536
+_BLOCK_ROWS = 65_536
 
 
-class Columnar:
+class TypedTable:
     has_header = True
     customary_decimal: Mark | None = "."
     proven_decimal: Mark | None = None
-    measured: Collection[str] = ()
 
-    def __init__(self, origin: Any) -> None:
-        """From a Parquet file's path, or from anything Arrow takes: a DataFrame, a dict of columns."""
-        self._path = origin if isinstance(origin, Path) else None
-        self.name = str(self._path or "X")
-        if self._path:
-            with reading(self._path, "Parquet", pa.ArrowException):
-                self._file = pyarrow.parquet.ParquetFile(pa.OSFile(self.name))
-            fields = self._file.schema_arrow
-        else:
-            self._table = as_arrow(origin)
-            fields = self._table.schema
+    def __init__(self, name: str, fields: Any, batches: Callable[[], Iterable[Any]]) -> None:
+        """`fields` is the Arrow schema of the `batches`."""
+        self.name, self._fields, self._batches = name, fields, batches
         names = distinct_names(fields.names)
-        self._kept = {name: i for i, name in enumerate(names) if _is_plain(fields[i].type)}
+        places = {name: at for at, name in enumerate(names) if not name.startswith("__index_level_")}  # pandas' own
+        self._kept = {name: at for name, at in places.items() if _is_plain(fields[at].type)}
         self.columns = list(self._kept)
-        nested = [name for name in names if name not in self._kept]
-        self.description = "Parquet" + (f"; lists and bytes are left out: {listing(nested)}" if nested else "")
+        others = listing(name for name in places if name not in self._kept)
+        self.notices = [Notice(f"Left out (lists or bytes): {others}.", is_warning=True)] if others else []
 
-    def blocks(self, as_text: Collection[str], streamed: bool) -> Iterator[Block]:
-        with reading(Path(self.name), "Parquet", pa.ArrowException):
-            for table in self._tables(streamed):
-                if len(table):
-                    yield {name: _simplified(table[i], name in as_text) for name, i in self._kept.items()}
+    @classmethod
+    def of(cls, name: str, table: Any) -> "TypedTable":
+        return cls(name, table.schema, lambda: table.to_batches(_BLOCK_ROWS))
+
+    def blocks(self, as_text: Collection[str]) -> Iterator[Block]:
+        with reading(Path(self.name), "a table", pa.ArrowException):
+            for batch in filter(len, self._batches()):
+                yield {name: _simplified(batch[at], name in as_text) for name, at in self._kept.items()}
 
     def locate(self, row: int) -> str:
         return f"row {row + 1}"
 
-    def _tables(self, streamed: bool) -> Iterator[Any]:
-        if not self._path:
-            yield self._table
-        elif streamed:
-            yield from (pa.Table.from_batches([batch]) for batch in self._file.iter_batches(_STREAMED_ROWS))
-        else:
-            require_memory(self._file.metadata.num_rows * len(self.columns) * 16, self.name, "Use fewer rows.")
-            yield self._file.read()
+    def label_dtype(self, name: str) -> LabelDtype | None:
+        kind = self._fields[self._kept[name]].type
+        return "bool" if pa.types.is_boolean(kind) else "float" if pa.types.is_floating(kind) else None
+
+
+def open_parquet(path: Path) -> TypedTable:
+    """A file, or a folder of parts whose subfolders, such as year=2024, are columns too."""
+    import pyarrow.dataset
+
+    with reading(path, "Parquet", pa.ArrowException):
+        parts = pyarrow.dataset.dataset(path, format="parquet", partitioning="hive" if path.is_dir() else None)
+        require_memory(parts.count_rows() * len(parts.schema), str(path), "Use fewer rows.")
+    return TypedTable(str(path), parts.schema, lambda: parts.to_batches(batch_size=_BLOCK_ROWS, batch_readahead=1))
 
 
 def as_arrow(columns: Any) -> Any:
+    """From a DataFrame of any library, or a dict of columns."""
     try:
-        table = pa.table(columns)
-        return table.drop_columns([name for name in table.column_names if name.startswith("__index_level_")])
+        if not (isinstance(columns, Mapping) or hasattr(columns, "iloc")):
+            return pa.table(columns)
+        names, arrays = [], []
+        for name, cells in columns.items():
+            names.append(str(name))
+            arrays.append(_arrow_column(cells))
+        return pa.table(arrays, names)
     except (pa.ArrowException, TypeError, ValueError) as fault:
-        raise InputError(f"X is no table: {fault}.\nGive columns of one length, each of one type.") from None
+        raise InputError(f"The columns make no table: {fault}.\nGive columns of one length.") from None
 
 
-def write_parquet(path: Path, X: Any, y: Array) -> str:
-    """Returns the name that the target's column got."""
-    table, target = as_arrow(X), "y"
-    if y.size != len(table):
-        raise InputError(f"X has {len(table):,} rows and y has {y.size:,} values.\nGive one for each row.")
-    while target in table.column_names:
-        target += "_"
-    with replacing(path) as stream:
-        pyarrow.parquet.write_table(table.append_column(target, pa.array(y.ravel())), stream)
-    return target
+def _arrow_column(cells: Any) -> ArrowColumn:
+    """Mixed values, and pandas' intervals and periods, become the text that a CSV export would have."""
+    if isinstance(cells, pa.Array | pa.ChunkedArray):
+        return cells
+    try:
+        column = pa.array(cells, from_pandas=True)
+        if not isinstance(getattr(column.type, "value_type", column.type), pa.ExtensionType):
+            return column
+    except (pa.ArrowException, TypeError, OverflowError):
+        pass
+    return pa.array([None if cell is None else spell_cell(cell) for cell in cells], pa.string())
 
 
 def _is_plain(kind: Any) -> bool:
-    return not (pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_large_binary(kind))
+    is_a = pa.types
+    if is_a.is_dictionary(kind):
+        return _is_plain(kind.value_type)
+    tests = (
+        is_a.is_primitive,
+        is_a.is_decimal,
+        is_a.is_null,
+        is_a.is_string,
+        is_a.is_large_string,
+        is_a.is_string_view,
+    )
+    return any(test(kind) for test in tests) and not is_a.is_interval(kind)
 
 
 def _simplified(column: ArrowColumn, as_text: bool) -> ArrowColumn:
+    """Text, float64 or a duration."""
     kind = column.type
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind) or (pa.types.is_integer(kind) and not as_text):
         return column.cast("float64", safe=False)
-    if pa.types.is_duration(kind):
-        return column.cast(pa.duration("s"), safe=False).cast("int64").cast("float64")
-    return column.cast("string")
+    return column if pa.types.is_duration(kind) else column.cast("string")

@@ -1,0 +1,1 @@
+"""What a diagnosis or a config needs to know, and only the data can tell."""

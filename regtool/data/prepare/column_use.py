@@ -1,0 +1,95 @@
+"""Columns that teach nothing, and numbers that are really codes."""
+
+import numpy as np
+
+from regtool.array_types import Array
+from regtool.data.columns import Column, TextColumn, gaps
+from regtool.data.spelling import is_id_name
+
+JUDGED_ROWS = 20_000
+
+_FEWEST_CODES = 20  # a net learns fewer values as numbers just as well
+_ROWS_A_CODE = 4
+_JUDGED_CLASSES = 5
+
+
+def why_constant(column: Column) -> str | None:
+    values = column.codes if isinstance(column, TextColumn) else column
+    if gaps(column[:1]).all() and gaps(column).all():
+        return "empty"
+    return "constant" if (values == values[0]).all() else None
+
+
+def why_identifying(name: str, whole: Column, column: Column, unnamed: bool) -> str | None:
+    """Ids and free text name a row. `column` is the training rows of `whole`; `unnamed` is a blank in the header."""
+    if isinstance(column, TextColumn):
+        counts = np.bincount(column.codes[column.codes >= 0])
+        seen, lone = np.flatnonzero(counts), (counts == 1).sum()
+        wordy = np.mean([column.levels[code].count(" ") for code in seen[:200]]) >= 3
+        mostly_distinct = len(seen) > 20 and 2 * len(seen) > counts.sum()
+        if mostly_distinct or lone == len(column) or (wordy and 2 * lone > len(seen) > 3):
+            return "free text" if wordy else "an id, or nearly"
+        return None
+    assert not isinstance(whole, TextColumn)
+    if not _is_whole(whole):
+        return None
+    if whole[0] in (0, 1) and whole[-1] - whole[0] >= len(whole) - 1 and (np.diff(whole) == 1).mean() > 0.95:
+        return "a row number"
+    # Shuffled, it still says where each row stood, and so perhaps its class.
+    if (
+        whole.min() in (0, 1)
+        and len(whole) - 1 <= np.ptp(whole) <= 1.05 * len(whole)
+        and len(np.unique(whole)) == len(whole)
+    ):
+        return "a row number"
+    if (unnamed or is_id_name(name)) and 2 * len(np.unique(column)) > len(column):
+        return "a row number" if unnamed else "an id"
+    return None
+
+
+def are_codes(column: Array, truth: Array, is_class: bool) -> bool:
+    """Whether rows with one value share their target, while those with the next value have nothing to do with it."""
+    if not _is_whole(column[present := ~np.isnan(column)]) or not present.any():
+        return False
+    values, counts = np.unique(column[present], return_counts=True)
+    present &= column != values[counts.argmax()]  # often a stand-in for none, which would outweigh all others
+    column, truth = column[present], truth[present]
+    _, value_of_row, counts = np.unique(column, return_inverse=True, return_counts=True)
+    if not _FEWEST_CODES < len(counts) <= len(column) / _ROWS_A_CODE:
+        return False
+    return any(_is_jagged(target, value_of_row, counts) for target in _targets(truth, is_class))
+
+
+def tell_target(codes: Array, truth: Array, is_class: bool) -> bool:
+    """Whether these levels explain a twentieth of the target's variance, beyond chance."""
+    _, level_of_row, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    chance = 4 * (2 * len(counts)) ** 0.5 / len(codes)
+    targets = _targets(truth, is_class) if len(counts) < len(codes) else []
+    return any(1 - _within(own, level_of_row, counts)[1] / own.var() > max(0.05, chance) for own in targets)
+
+
+def _targets(truth: Array, is_class: bool) -> list[Array]:
+    """Whether a row has each of the commonest classes; or ranks, since extreme values would pass for an effect."""
+    commonest = np.argsort(-np.bincount(truth))[:_JUDGED_CLASSES] if is_class else ()
+    targets = [truth == own for own in commonest] or [np.searchsorted(np.sort(truth), truth)]
+    return [target.astype(float) for target in targets if (target != target[0]).any()]
+
+
+def _within(target: Array, value_of_row: Array, counts: Array) -> tuple[Array, float]:
+    """Each value's mean, and the variance around those."""
+    means = np.bincount(value_of_row, target) / counts
+    return means, float(np.square(target - means[value_of_row]).sum() / (len(target) - len(counts)))
+
+
+def _is_jagged(target: Array, value_of_row: Array, counts: Array) -> bool:
+    means, within = _within(target, value_of_row, counts)
+    # Each jump between neighbouring values, less what chance adds, weighted by how well it is known.
+    weights = 1 / (1 / counts[1:] + 1 / counts[:-1])
+    excess = weights * np.diff(means) ** 2 - within
+    jagged, between = excess.sum() / weights.sum() / 2, target.var() - within
+    beyond_chance = excess.mean() > 4 * excess.std() / len(excess) ** 0.5
+    return bool(beyond_chance and jagged > 0.1 * target.var() and jagged > between / 2)
+
+
+def _is_whole(column: Array) -> bool:
+    return all((np.round(part) == part).all() for part in (column[:100], column))  # most fail at once

@@ -1,0 +1,1 @@
+"""Many fits at once: stacked, and spread over processes or a cluster."""

@@ -1,0 +1,117 @@
+"""Jobs on this machine: in this process, or in one process a core."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
+from functools import cached_property
+
+from regtool import feedback, limits
+from regtool.data.cache import DatasetCache
+from regtool.data.examples import RawData
+from regtool.engine.state import SCORES, StackState
+from regtool.errors import WorkerLost
+from regtool.execution.jobs import Job, JobResults, run_job
+from regtool.model.fit import Fit
+
+_SECONDS_WORTH_PROCESSES = 1.0
+_MOST_MAPPED_ARRAYS = 50  # each takes a file handle, in a worker for two jobs at once, and there may be only 256
+
+
+class LocalWorkers:
+    def __init__(self, count: int | None = None) -> None:
+        self._asked_for, self._started = count, False
+
+    @cached_property
+    def count(self) -> int:
+        return self._asked_for or limits.cores()
+
+    def run(self, jobs: Sequence[Job], datasets: DatasetCache) -> JobResults:
+        worth_it = self._asked_for or self._started or sum(job.rough_seconds for job in jobs) > _SECONDS_WORTH_PROCESSES
+        in_processes = worth_it and len(jobs) > 1 and self.count > 1
+        return self._in_processes(jobs, datasets) if in_processes else _here(jobs, datasets)
+
+    def close(self) -> None:
+        pass
+
+    def _in_processes(self, jobs: Sequence[Job], datasets: DatasetCache) -> JobResults:
+        from joblib import Parallel, delayed, parallel_config
+
+        self._started = True
+        data = [datasets.raw(job.configs[0]) for job in jobs]
+        arrays = max(sum(len(examples.table) for examples in raw.files.values()) for raw in data)
+        count = max(1, min(self.count, limits.free_memory() // max(1, *(job.memory for job in jobs))))
+        with parallel_config("loky", inner_max_num_threads=1, initializer=_follow, initargs=(os.getpid(),)):
+            mapped_from = "1M" if arrays <= _MOST_MAPPED_ARRAYS else None
+            parallel = Parallel(count, return_as="generator_unordered", batch_size=1, max_nbytes=mapped_from)
+            try:
+                with _interrupts_held_back():
+                    done = parallel(delayed(numbered_job)(index, job, data[index]) for index, job in enumerate(jobs))
+                yield from with_progress(done, jobs)
+            except BrokenExecutor:
+                raise WorkerLost(
+                    "A worker process was killed, most likely for want of memory. What it had saved is kept.\n"
+                    "Free some memory, or use fewer processes with --jobs."
+                ) from None
+
+
+def numbered_job(index: int, job: Job, raw: RawData) -> tuple[int, list[Fit]]:
+    return index, run_job(job, raw)
+
+
+def with_progress(done: JobResults, jobs: Sequence[Job]) -> JobResults:
+    finished = 0
+    with feedback.progress("Models", sum(len(job.configs) for job in jobs)) as advance:
+        for index, fits in done:
+            finished += len(jobs[index].configs)
+            advance(finished, "")
+            yield index, fits
+
+
+def _here(jobs: Sequence[Job], datasets: DatasetCache) -> JobResults:
+    before = 0
+    with feedback.progress("Epochs", sum(job.configs[0].training.epochs for job in jobs)) as advance:
+
+        def show(state: StackState) -> None:
+            train, dev = (state.models[0].history[-1, SCORES.index(name)] for name in ("train_loss", "dev_loss"))
+            advance(before + state.epoch, f"loss: train {train:.3g}, dev {dev:.3g}")
+
+        for index, job in enumerate(jobs):
+            config = job.configs[0]
+            yield index, run_job(job, datasets.dataset(config) if job.fold is None else datasets.raw(config), show)
+            before += config.training.epochs
+
+
+@contextmanager
+def _interrupts_held_back() -> Iterator[None]:
+    """Workers started here inherit a blocked Ctrl-C, so none dies of it while it is still importing."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    from joblib.externals.loky.backend import resource_tracker as loky_tracker
+
+    for tracker in (resource_tracker, loky_tracker):
+        tracker.ensure_running()  # starting one would lift the block
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _follow(parent: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and ends when that does, even by `kill -9`."""
+    import psutil
+
+    def watch() -> None:
+        while os.getppid() == parent and psutil.pid_exists(parent):
+            time.sleep(0.1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,1 +1,0 @@
-"""Train, sweep, probe, tune and ablate each make a list of configs; one runner trains them."""

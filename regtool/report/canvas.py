@@ -1,0 +1,82 @@
+"""Small SVG figures in one style."""
+
+import io
+import os
+import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from regtool.feedback import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "regtool",
+    "text.parse_math": False,  # a $ in a column's name is no formula
+    "text.usetex": False,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+_style_lock = threading.Lock()  # the style is the whole process's while it holds
+
+
+def _import_matplotlib() -> None:
+    """Jupyter names its own backend to every program that it starts, which may lack it. SVG needs none."""
+    with _style_lock:
+        try:
+            import_module("matplotlib")
+        except ValueError:
+            backend = os.environ.pop("MPLBACKEND")
+            try:
+                for name in [name for name in sys.modules if name.startswith("matplotlib.")]:
+                    del sys.modules[name]
+                import_module("matplotlib")
+            finally:
+                os.environ["MPLBACKEND"] = backend
+
+
+class Canvas:
+    """Collects figures by name."""
+
+    def __init__(self) -> None:
+        _import_matplotlib()
+        self.drawn: dict[str, str] = {}
+
+    @contextmanager
+    def axes(self, name: str, across: str, up: str) -> Iterator["Axes"]:
+        from matplotlib import rc_context
+        from matplotlib.figure import Figure
+        from matplotlib.ticker import MaxNLocator
+
+        # The browser has the glyphs that matplotlib warns of.
+        with _style_lock, rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module=r"matplotlib|regtool\.report")
+            figure = Figure(figsize=(4.6, 3.1))
+            axes = figure.add_axes((0.17, 0.16, 0.8, 0.74))  # an automatic layout would draw everything twice
+            for axis in (axes.xaxis, axes.yaxis):
+                axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+            axes.set(xlabel=printable(across)[:50], ylabel=printable(up)[:36])
+            axes.xaxis.set_label_coords(0.5, -0.13)
+            axes.yaxis.set_label_coords(-0.17, 0.5)
+            yield axes
+            if axes.get_legend_handles_labels()[0]:
+                axes.legend(
+                    loc="lower center",
+                    bbox_to_anchor=(0.5, 0.99),
+                    ncols=6,
+                    columnspacing=1,
+                    handlelength=1.4,
+                    borderpad=0,
+                )
+            figure.savefig(
+                text := io.StringIO(), format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+            )
+            self.drawn[name] = text.getvalue()

@@ -1,0 +1,23 @@
+"""What a command says before it trains."""
+
+from regtool.config import Config
+from regtool.config.regularizers import active_regularizers, describe_regularizers
+from regtool.data.prepare.dataset import Dataset
+from regtool.errors import counted, listing
+from regtool.model.resolving import resolve
+
+
+def understood(config: Config, dataset: Dataset) -> list[str]:
+    stack, training, classes = resolve(config, dataset).stack, config.training, dataset.classes
+    net, widths = stack.architecture, stack.architecture.widths
+    task = f"classification, {len(classes):,} classes: {listing(classes, 10)}" if classes else "regression"
+    layers = "-".join(map(str, widths if len(widths) < 12 else (*widths[:4], "…", *widths[-3:])))
+    ensemble = f", an ensemble of {net.ensemble}" if net.ensemble > 1 else ""
+    return [
+        f"Rows: {dataset.describe_rows()}" + (f"; {config.data.folds} folds" if config.data.folds else ""),
+        f"Task: {task}",
+        f"Layers: {layers}, {config.network.activation}, {counted(net.parameters, 'parameter')}{ensemble}",
+        f"Regularizers: {describe_regularizers(active_regularizers(config))}",
+        f"Training: {training.optimizer} at {training.learning_rate:g}, {counted(training.epochs, 'epoch')}, "
+        f"batches of {stack.batch_size:,}",
+    ]

@@ -1,0 +1,1 @@
+"""Sweep, probe, tune and ablate: each makes lists of configs, and compares their runs."""

@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+
+from tests.helpers import check_of, codes, dataset_of, dev_error, init_and_train, noise, train, train_on, write_table
+
+N = 1500
+A, B, C = noise(N), noise(N, 1), noise(N, 2)
+DAYS = np.datetime64("2018-01-01") + np.arange(N)
+LEAKS = {"leakage", "target_leak", "time_leak"}
+
+
+def random():
+    return np.random.default_rng(3)
+
+
+def leaks_in(**columns):
+    return codes(train_on(write_table("t.csv", **columns), epochs=1).report) & LEAKS
+
+
+@pytest.mark.parametrize(("name", "step"), [("", 1), ("", 3), ("Unnamed: 0", 3), ("n", 1)])
+def test_a_shuffled_index_is_left_out(name, step):
+    order = random().permutation(N)
+    path = write_table("t.csv", **{name: order * step}, a=A, y=np.repeat(list("pqr"), N // 3)[order])
+    assert dataset_of(path).preprocessing.table.columns == ["a"]
+
+
+TIMES = {
+    "day": {"day": DAYS},
+    "stamp": {"timestamp": DAYS.astype("datetime64[s]").astype(int)},
+    "calendar": {name: [getattr(day, name) for day in DAYS.tolist()] for name in ("year", "month", "day")},
+    "month names": {
+        "Year": [day.year for day in DAYS.tolist()],
+        "Month": [day.strftime("%b") for day in DAYS.tolist()],
+    },
+    "with gaps": {"day": np.where(np.arange(N) % 200, DAYS.astype(str), "")},
+}
+
+
+@pytest.mark.parametrize("kind", TIMES)
+def test_a_dated_random_walk_is_split_by_time(kind):
+    shuffled = random().permutation(N)
+    columns = {name: np.asarray(cells)[shuffled] for name, cells in {**TIMES[kind], "a": A, "y": C.cumsum()}.items()}
+    run, printed = init_and_train(path := write_table("t.csv", **columns), epochs=1)
+    assert run.config.data.order_columns == tuple(TIMES[kind]) and "data.order_by" in printed
+    assert not codes(run.report) & LEAKS
+    splits = dataset_of(path, order_by=run.config.data.order_by).splits
+    assert shuffled[splits["test"].inputs.rows].min() > shuffled[splits["dev"].inputs.rows].max() > 0.75 * N
+    check = check_of(train_on(path, folds=2, epochs=1), "time_leak")
+    assert check.undermines and train_on(path, **check.set).config.data.order_by == run.config.data.order_by
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("cycle", [None, 7, 365.25])
+def test_a_date_that_does_not_matter_or_only_recurs_changes_nothing(cycle, seed):
+    y = A + noise(N, 10 + seed) + (np.sin(2 * np.pi * np.arange(N) / cycle) if cycle else 0)
+    assert leaks_in(day=DAYS, a=A, y=y) == set()
+
+
+def test_a_date_of_birth_is_no_order():
+    assert leaks_in(birth_date=DAYS, a=A, y=np.arange(N) / 300 + C) == set()
+
+
+def test_copies_stay_in_one_split_or_raise_an_alarm():
+    digits, copies = random().integers(0, 10, (4, 300)), random().permutation(np.arange(N) % 300)
+    columns = {f"c{k}": digits[k, copies] for k in range(4)}
+    path = write_table("t.csv", id=np.arange(N), **columns, y=(noise(300) > 0)[copies])
+    run, _ = init_and_train(path)
+    assert dev_error(run) > 0.35 and not codes(run.report) & LEAKS
+    assert check_of(train(run, group_copies=False, epochs=1), "leakage").set == {"data.group_copies": True}
+
+
+def test_rows_that_coincide_raise_no_alarm():
+    age, fare = random().integers(1, 40, N), (A > 0) * 1
+    assert leaks_in(age=age, twice=2 * age, fare=fare, ticket=fare + 7, y=age / 20 + B > 1) == set()
+    empty = np.arange(N) % 3 == 0
+    assert leaks_in(a=A * ~empty, b=B * ~empty, y=(A + C > 0) & ~empty) == set()
+
+
+def test_a_common_row_is_spread_over_the_splits_even_when_copies_are_not():
+    path = write_table("t.csv", a=np.where(np.arange(N) % 3, np.resize(A[:500], N), 0), b=np.zeros(N), y=C > 0)
+    assert all(
+        0.25 < np.mean(split.column("a") == 0) < 0.42 for split in dataset_of(path, group_copies=True).splits.values()
+    )
+
+
+FLAGS = np.random.default_rng(4).random((4, N)) < [[0.05], [0.05], [0.05], [0.003]]
+LEFT = A + C > 0.5
+GIVEAWAYS = {
+    "heat and power and wear": {
+        "heat": FLAGS[0] * 1,
+        "power": FLAGS[1] * 1,
+        "wear": FLAGS[2] * 1,
+        "y": FLAGS.any(axis=0),
+    },
+    "old and ill": {"old": C > 0, "ill": noise(N, 5) > 0, "y": (C > 0) & (noise(N, 5) > 0)},
+    "reason": {"reason": np.where(LEFT & (noise(N, 5) < 1.4), np.arange(N) % 39, ""), "y": LEFT},
+    "price and count": {"price": np.exp(C), "count": np.arange(N) % 9 + 1, "y": np.exp(C) * (np.arange(N) % 9 + 1)},
+}
+
+
+@pytest.mark.parametrize("names", GIVEAWAYS)
+def test_a_few_columns_that_give_the_target_are_named(names):
+    run = train_on(write_table("t.csv", a=A, b=B, **GIVEAWAYS[names]), epochs=1)
+    assert check_of(run, "target_leak").message.startswith(f"{names} all but give")
+
+
+def test_strong_honest_columns_are_no_leak():
+    assert leaks_in(a=A, b=B, c=C, y=A * B > 0) == leaks_in(a=A, b=B, c=C, y=A + B + C / 5) == set()
+    assert leaks_in(sex=A > 0, b=B, y=(A > 0) ^ (C > 1.3)) == set()

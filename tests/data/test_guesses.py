@@ -1,0 +1,113 @@
+import numpy as np
+import pytest
+
+from regtool.data.targets import choose_task
+from tests.data.test_tables import column
+from tests.helpers import (
+    check_of,
+    codes,
+    dataset_of,
+    dev_error,
+    init_and_train,
+    noise,
+    refusal,
+    train,
+    train_on,
+    write_table,
+)
+
+N = 1500
+A, B = noise(N), noise(N, 1)
+
+
+def random():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("mean", [1.2, 3, 6])
+def test_counts_are_regression(mean, seed):
+    counts = np.random.default_rng(seed).poisson(mean * np.exp(0.3 * A))
+    assert choose_task(counts.astype(float), "auto", "y")[0] == "regression"
+
+
+@pytest.mark.parametrize("counts", [[500, 400, 300, 200, 100], [4900, 330, 28, 88, 115], [900, 5, 20, 300, 100, 2]])
+def test_uneven_classes_are_no_counts(counts):
+    assert choose_task(np.repeat(np.arange(len(counts)), counts) * 1.0, "auto", "y")[0] == "classification"
+
+
+def test_numbers_that_share_a_unit():
+    assert column(["145312 km", "1,200.5 km", "7km", ""]) == [145312, 1200.5, 7, None]
+    assert column(["1 year", "2 years", "10 years"]) == [1, 2, 10]
+    assert column(["5 km", "3 mi", "4 km"]) == ["5 km", "3 mi", "4 km"]
+    run = train_on(write_table("t.csv", distance=[f"{x:.0f} km" for x in A * 100], y=A))
+    assert run.predict({"distance": ["50 km"]}) == run.predict({"distance": [50]})
+    assert "numbers in km" in refusal(run.predict, {"distance": ["50 mi"]})
+
+
+@pytest.mark.parametrize("spelling", ["{:05}", "{}", "Z{}"])
+def test_many_codes_that_fix_the_target_are_a_category(spelling):
+    zips, labels = random().integers(0, 300, 6000), random().permutation(np.tile(["u", "v"], 150))
+    path = write_table("t.csv", zip=[spelling.format(7 * code + 1000) for code in zips], y=labels[zips])
+    run, printed = init_and_train(path, epochs=6)
+    assert "Categories (data.types): zip" in printed
+    assert dev_error(run) < 0.05
+    assert (run.predict(path) == labels[zips]).mean() > 0.95
+
+
+def test_whole_numbers_with_an_order_stay_numbers_even_among_copies():
+    age, copies = random().integers(18, 80, N), np.arange(N) % 300
+    smooth = write_table("t.csv", age=age, b=B, y=np.sin(age / 8) + A / 5)
+    copied = write_table("u.csv", age=age[copies], b=B[copies], y=A[copies])
+    assert [dataset_of(path).preprocessing.table.categories for path in (smooth, copied)] == [(), ()]
+
+
+def test_levels_that_tell_nothing_are_pooled_with_a_notice_and_a_key():
+    path = write_table("t.csv", c=[f"k{n}" for n in random().integers(0, 250, 6000)], y=noise(6000))
+    dataset = dataset_of(path)
+    assert dataset.preprocessing.features.width == 201
+    assert any("data.max_levels" in notice.text and "c (50)" in notice.text for notice in dataset.notices())
+    assert dataset_of(path, max_levels=999, min_level_rows=1).preprocessing.features.width == 250
+
+
+def test_a_common_class_spelled_like_a_gap_is_asked_about():
+    path = write_table("t.csv", a=A, y=np.select([A > 0.5, A > -0.5], ["NA", "Europe"], "Asia"))
+    assert all(
+        part in refusal(dataset_of, path) for part in ("is NA in", "data.labels: {NA: NA}", "data.missing: [NA]")
+    )
+    assert train_on(path, labels={"NA": "NA"}, epochs=20).predict({"a": [2]}) == ["NA"]
+    assert dataset_of(path, missing=["NA"]).classes == ("Asia", "Europe")
+    assert dataset_of(write_table("t.csv", a=A, y=np.select([A > 2, A > 0], ["NA", "cat"], "dog"))).classes == (
+        "cat",
+        "dog",
+    )
+
+
+def test_a_date_as_target_is_refused():
+    path = write_table("t.csv", a=A, y=np.datetime64("2024-06-01") + (30 * A).astype(int))
+    assert "holds dates" in refusal(dataset_of, path)
+
+
+def test_times_from_several_zones_keep_their_local_hour():
+    hours, zones = random().integers(0, 24, N), np.resize(["+00:00", "-08:00", "+08:00"], N)
+    times = [
+        f"2024-03-{n % 28 + 1:02}T{hour:02}:00:00{zone}"
+        for n, (hour, zone) in enumerate(zip(hours, zones, strict=True))
+    ]
+    run, _ = init_and_train(write_table("t.csv", at=times, y=(hours >= 8) & (hours < 20)))
+    assert dev_error(run) < 0.05
+    assert run.config.data.order_by is None
+
+
+@pytest.mark.parametrize(("name", "mark"), [("a", 999999), ("a", -9999), ("y", 99999)])
+def test_a_few_wild_cells_are_named_and_the_fix_cures_them(name, mark):
+    columns = {"a": A, "b": B, "y": 3 * A + B + noise(N, 2) / 3}
+    columns[name] = np.where(np.arange(N) % 100 == 0, mark, columns[name])
+    run, printed = init_and_train(write_table("t.csv", **columns), "--plain")
+    check = check_of(run, "wild_values")
+    assert f"{name} is {mark} in" in check.message and f"missing: [{mark}]" in printed
+    assert check.undermines and dev_error(train(run, **check.set)) < 0.6
+
+
+def test_a_long_tail_is_not_wild():
+    assert "wild_values" not in codes(train_on(write_table("t.csv", a=np.exp(1.5 * A), y=B)).report)

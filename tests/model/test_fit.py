@@ -1,0 +1,54 @@
+import ast
+import dataclasses
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from regtool.config import parse_config
+from regtool.data.cache import DatasetCache
+from regtool.model.fit import fit
+from regtool.runs.run import RunFolder
+from tests.helpers import MOONS, ROOT, train
+
+
+@pytest.mark.parametrize("changes", [{}, {"folds": 3, "kind": "glyphs", "patience": 2}])
+def test_fit_touches_no_disk_or_console_and_gives_what_a_run_holds(changes, capsys):
+    config = parse_config(MOONS, changes)
+    found = fit(config, DatasetCache().dataset(config))
+    assert (list(Path().iterdir()), capsys.readouterr()) == ([], ("", ""))
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        found.model = None
+    run = RunFolder.open(train(**changes).path)
+    assert np.array_equal(found.model.theta, run.model.theta) and found.config == run.config
+    for split in run.results.keys() - {"train"}:
+        saved = run.results[split]
+        assert np.array_equal(saved.probabilities, found.results[split].probabilities)
+        assert np.array_equal(saved.probabilities.argmax(axis=1), saved.predicted)
+        np.testing.assert_allclose(
+            -np.log(saved.probabilities[np.arange(len(saved.truth)), saved.truth]), saved.losses, atol=1e-4
+        )
+    assert "folds" not in changes or np.bincount(run.results["folds"].folds).tolist() == [107, 107, 106]
+
+
+def test_a_public_class_name_means_one_thing():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in (ROOT / "regtool").rglob("*.py"))
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_importing_changes_no_global_setting():
+    script = """
+import csv, importlib, pkgutil, warnings
+import bs4, matplotlib.figure, numpy, PIL.Image, pyarrow.csv, pydantic, python_calamine, sklearn.base, typer, yaml
+state = lambda: (csv.field_size_limit(), [*warnings.filters], numpy.geterr(), {**yaml.SafeDumper.yaml_representers})
+before = state()
+import regtool
+for module in pkgutil.walk_packages(regtool.__path__, "regtool."):
+    module.name.endswith("__main__") or importlib.import_module(module.name)
+print(state() == before)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"
