@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import signal
 import sys
 
@@ -13,6 +14,7 @@ def main() -> None:
     from regtool.cli.exits import stdout_watched
 
     gc.set_threshold(200_000)  # imports make many objects and no garbage
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # it would search every installed package for them
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -98,8 +98,9 @@ def level_key(text: str) -> str:
 
 
 def loose_key(text: str) -> str:
-    """Equal also across letter case and leading zeros, and for 1 and True."""
-    bare = {"true": "1", "false": "0"}.get(text.lower(), text.casefold())
+    """Equal also across letter case and width, a final full stop and leading zeros, and for 1 and True."""
+    bare = unicodedata.normalize("NFKC", text).casefold().rstrip(".\0") or text
+    bare = {"true": "1", "false": "0"}.get(bare, bare)
     return spell_number(float(bare.replace(",", "."))) if re.fullmatch(r"[+-]?\d{1,15}([.,]\d+)?", bare) else bare
 
 

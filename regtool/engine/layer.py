@@ -28,8 +28,6 @@ class Slot(NamedTuple):
 
 
 class Pass:
-    """As it is, this stands for the inputs, whose `output` is set for each batch."""
-
     output: Array
     gradient: Array | None = None  # ∂J/∂output, which the pass above fills; None if nothing below learns
 
@@ -38,6 +36,10 @@ class Pass:
 
     def backward(self) -> None:
         """Fills its part of ∂J/∂θ, and the `gradient` of the pass below."""
+
+
+class InputPass(Pass):
+    """Its `output` is another array for each batch."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from regtool.array_types import Array
 from regtool.engine import losses
 from regtool.engine.architecture import Architecture
-from regtool.engine.layer import Binding, Layer, Masks, Pass
+from regtool.engine.layer import Binding, InputPass, Layer, Masks, Pass
 
 
 class Batch(NamedTuple):
@@ -29,9 +29,10 @@ class Network:
         gradient: Array | None = None,
         keep_probs: Sequence[tuple[float, ...]] = (),
     ) -> None:
-        self._loss, self._inputs = architecture.loss, Pass()
+        self._loss, self._inputs = architecture.loss, InputPass()
         self.passes: list[tuple[Layer, Pass]] = []
-        top, start = self._inputs, 0
+        top: Pass = self._inputs
+        start = 0
         for layer in architecture.layers:
             own = slice(start, start := start + layer.size)
             d_theta = None if gradient is None else gradient[:, own]

@@ -48,7 +48,7 @@ def test_the_tutorial():
 
 
 def test_the_python_page():
-    exec(blocks("docs/python.md", "python")[0], names := {})
+    exec("".join(blocks("docs/python.md", "python")), names := {})
     assert (names["labels"] == names["y"][:10]).mean() >= 0.8
 
 

@@ -111,3 +111,10 @@ def test_a_few_wild_cells_are_named_and_the_fix_cures_them(name, mark):
 
 def test_a_long_tail_is_not_wild():
     assert "wild_values" not in codes(train_on(write_table("t.csv", a=np.exp(1.5 * A), y=B)).report)
+
+
+def test_a_rare_spelling_of_a_common_level_is_that_level():
+    cities = ["Oslo", "Köln"] * 50
+    clean = dataset_of(write_table("t.csv", city=cities, y=A[:100]))
+    cities[:8] = ["oslo", "KÖLN", "Oslo.", "Ｋöln", *cities[4:8]]
+    assert dataset_of(write_table("t.csv", city=cities, y=A[:100])).preprocessing == clean.preprocessing

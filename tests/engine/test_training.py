@@ -18,12 +18,13 @@ def assert_same(one, other):
     assert np.array_equal(one.history, other.history, equal_nan=True)
 
 
+@pytest.mark.parametrize("hidden", [(33, 17), (1, 200)])
 @pytest.mark.parametrize("ensemble", [1, 2])
 @pytest.mark.parametrize("activation", ["relu", "tanh"])
 @pytest.mark.parametrize("loss", ["binary", "multiclass", "regression"])
-def test_stacked_equals_solo_bit_for_bit(loss, activation, ensemble):
+def test_stacked_equals_solo_bit_for_bit(loss, activation, ensemble, hidden):
     noisy = Augmentation(noise=0.1)
-    stack, train = setup(loss, activation, (33, 17), 81, ensemble=ensemble, epochs=8, augmentation=noisy, clip_norm=1)
+    stack, train = setup(loss, activation, hidden, 81, ensemble=ensemble, epochs=8, augmentation=noisy, clip_norm=1)
     models = [
         model(stack),
         model(stack, 0.5, lambd=3, learning_rate=0.1, patience=1),

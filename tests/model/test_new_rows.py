@@ -18,7 +18,6 @@ import regtool
 from tests.helpers import QUICK, cli, cli_json, noise, notices_of, read_csv, refusal, train_on, write, write_table
 
 N = 600
-RANDOM = np.random.default_rng(0)
 A, B = noise(N), noise(N, 1)
 START = datetime(2024, 1, 1)
 CELLS = {
@@ -36,16 +35,20 @@ ROWS = st.lists(
 )
 
 
+def random(seed=0):
+    return np.random.default_rng(seed)
+
+
 @pytest.fixture(scope="module", params=["classes", "regression"])
 def mixed_run(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("mixed")
     columns = {
-        "region": RANDOM.choice(["NA", "EU", "APAC", ""], N),
-        "grade": RANDOM.choice(["Good", "Average", "Poor", "NA"], N),
-        "code": RANDOM.choice(["007", "7", "x1"], N),
+        "region": random().choice(["NA", "EU", "APAC", ""], N),
+        "grade": random(1).choice(["Good", "Average", "Poor", "NA"], N),
+        "code": random(2).choice(["007", "7", "x1"], N),
         "flag": A > 0,
         "x": B * 3000,
-        "day": [START + timedelta(minutes=int(minutes)) for minutes in RANDOM.integers(0, 10**6, N)],
+        "day": [START + timedelta(minutes=int(minutes)) for minutes in random(3).integers(0, 10**6, N)],
         "y": np.digitize(A + B, [-1, 1]) if request.param == "classes" else A + B,
     }
     config = {"data": {"path": write_table(folder / "t.csv", **columns), "target": "y", "bins": 4}, **QUICK}
@@ -85,20 +88,20 @@ def test_a_row_predicts_the_same_alone_in_any_batch_chunk_or_format(mixed_run, r
 
 
 def test_a_row_predicts_the_same_at_any_place_in_a_large_batch():
-    X = RANDOM.standard_normal((3000, 70))
+    X = random().standard_normal((3000, 70))
     run = regtool.train(QUICK, X=X, y=X[:, 0], set={"hidden": [300, 50]}, html=False)
     together = run.predict(X)
     assert all(run.predict(X[at : at + 1])[0] == together[at] for at in (0, 7, 511, 831, 832, 1023, 2999))
 
 
 def test_na_is_a_level_or_a_gap_as_in_training():
-    region = RANDOM.choice(["NA", "EU", ""], N)
+    region = random().choice(["NA", "EU", ""], N)
     run = train_on(
         write_table("t.csv", region=region, b=B, y=np.select([region == "NA", region == "EU"], [100, 200], 900) + B),
         epochs=40,
     )
     assert run.predict(write_table("new.csv", region=["NA"], b=[0])) == pytest.approx([100], abs=15)
-    run = train_on(write_table("t.csv", c=RANDOM.choice(["red", "blue", "NA"], N), b=B, y=A))
+    run = train_on(write_table("t.csv", c=random().choice(["red", "blue", "NA"], N), b=B, y=A))
     gap, na, _ = run.predict(write_table("new.csv", c=["", "NA", "EU"], b=[0] * 3))
     assert gap == na
 
@@ -131,8 +134,8 @@ def test_files_saved_with_the_other_decimal_mark_or_order_of_dates():
 
 @pytest.fixture
 def flags_run():
-    plan, code = RANDOM.choice(["Good", "Average", "Poor"], N), RANDOM.choice(["007", "012", "x"], N)
-    share = [f"{n}%" for n in RANDOM.integers(20, 90, N)]
+    plan, code = random().choice(["Good", "Average", "Poor"], N), random(2).choice(["007", "012", "x"], N)
+    share = [f"{n}%" for n in random(3).integers(20, 90, N)]
     return train_on(write_table("t.csv", plan=plan, member=A > 0, code=code, bit=(B > 0) * 1, x=B, share=share, y=A))
 
 
@@ -151,7 +154,7 @@ def test_a_level_spelled_another_way_is_that_level_and_no_cause_for_a_notice(fla
 
 
 def test_a_spelling_that_fits_two_trained_levels_is_neither():
-    run = train_on(write_table("t.csv", c=RANDOM.choice(["ab", "AB", "cd"], N), y=A))
+    run = train_on(write_table("t.csv", c=random().choice(["ab", "AB", "cd"], N), y=A))
     assert len(set(run.predict({"c": ["ab", "AB", "Ab"]}))) == 3
 
 
@@ -179,7 +182,7 @@ def test_a_value_too_large_to_compute_with_is_refused_by_its_row(flags_run):
 
 
 def test_no_row_goes_missing():
-    run = train_on(write_table("t.csv", plan=RANDOM.choice(["Good", "Average"], N), a=A, y=A > 0))
+    run = train_on(write_table("t.csv", plan=random().choice(["Good", "Average"], N), a=A, y=A > 0))
     assert len(run.predict(write("new.csv", "plan,a\nGood,1\nGood,2\nGood,3\nAverage,2\n"))) == 4
     assert len(run.predict(write("new.csv", "plan,a\nGood,1\nNA,NA\n,\n?,?\n"))) == 3
     notes = ["ok"] * 100 + ["x" * 9_000_000] + ["ok"] * 99
@@ -196,9 +199,9 @@ def test_an_unreadable_target_costs_no_prediction():
 
 @pytest.mark.parametrize("most", [1, 2, 5, 255])
 def test_arrays_of_small_whole_numbers_predict_as_they_trained(most):
-    boards = RANDOM.integers(0, most + 1, (200, 3, 3))
+    boards = random().integers(0, most + 1, (200, 3, 3))
     boards[:20] = np.minimum(boards[:20], 1)
-    np.savez("d.npz", X=boards, y=boards[:, 0, 0] == most)
+    np.savez("d.npz", X=boards, y=boards[:, 0, 0] > most / 2)
     run = train_on("d.npz", dev_path="d.npz", train_dev=0, epochs=20)
     assert cli_json("predict", run.path, "d.npz")["error"] == run.report["errors"]["dev"]
     assert outputs(run, boards[:1]) == outputs(run, boards.astype(np.uint8))[:1]
@@ -212,7 +215,7 @@ def save_matlab_73(name, **arrays):
         stream.write(b"MATLAB 7.3 MAT-file")
 
 
-PICTURES, KINDS = RANDOM.integers(0, 256, (40, 5, 4)).astype(np.uint8), np.arange(40) % 2
+PICTURES, KINDS = random().integers(0, 256, (40, 5, 4)).astype(np.uint8), np.arange(40) % 2
 DEPTHS = {"bytes": PICTURES, "16 bits": PICTURES.astype(np.uint16) * 257, "floats": PICTURES / np.float32(255)}
 
 

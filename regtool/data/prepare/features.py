@@ -1,5 +1,6 @@
 """How a table's columns become inputs, fitted on the training rows alone."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -71,7 +72,7 @@ class CategoryFeature:
         return text.mapped(codes, self._codes.get("", other))
 
     def trained_level(self, text: str) -> str | None:
-        """The level itself; or the only one that differs in letter case or leading zeros alone."""
+        """The level itself; or the only one that is spelled nearly so."""
         key = level_key(text)
         return key if key in self._known else self._loosely.get(loose_key(text))
 
@@ -163,6 +164,7 @@ def _fit_category(name: str, text: TextColumn, truth: Array, schema: Schema, set
         key = level_key(text.levels[codes[at]]) if codes[at] >= 0 else ""
         tally[key] = tally.get(key, 0) + int(counts[at])
     fewest = settings.min_level_rows if settings.min_level_rows != "auto" else 5 if len(text) >= 500 else 2
+    tally = _without_slips(tally, fewest)
     ranked = sorted(tally, key=lambda key: -tally[key])
     levels, most = [key for key in ranked if tally[key] >= fewest], settings.max_levels
     if most == "auto":
@@ -173,6 +175,20 @@ def _fit_category(name: str, text: TextColumn, truth: Array, schema: Schema, set
     levels = levels[:most]
     rare = ranked[len(levels) :]
     return CategoryFeature(name, tuple(levels), bool(rare), tuple(rare[:_RARE_LEVELS_KEPT]), len(rare))
+
+
+def _without_slips(tally: dict[str, int], fewest: int) -> dict[str, int]:
+    """A rare spelling of one common level, such as `oslo` among many `Oslo`, is counted as that level."""
+    most: dict[str, int] = defaultdict(int)
+    for level, count in tally.items():
+        most[loose_key(level)] = max(most[loose_key(level)], count)
+    common = by_unique_key(
+        (level for level in tally if tally[level] >= max(fewest, most[loose_key(level)] / 10)), loose_key
+    )
+    joined: dict[str, int] = defaultdict(int)
+    for level, count in tally.items():
+        joined[common.get(loose_key(level), level)] += count
+    return joined
 
 
 def _fit_numbers(name: str, column: Array, kind: str, settings: DataConfig) -> Iterator[NumberFeature]:

@@ -7,14 +7,16 @@ then gives Z, and another both dW and db.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from regtool.array_types import Array
-from regtool.engine.layer import Binding, Init, Layer, Masks, Pass, Shape, Slot
+from regtool.engine.layer import Binding, Init, InputPass, Layer, Masks, Pass, Shape, Slot
 
 _SMALL = 0.01
+_SMALL_PRODUCT = 8_192
 
 
 class Dense(Layer):
@@ -34,25 +36,33 @@ class Dense(Layer):
 
 class _DensePass(Pass):
     def __init__(self, at: Binding, units: int) -> None:
-        Wb = at.theta.reshape(len(at.theta), -1, units)  # (K, n_in + 1, units)
+        Wb, below = at.theta.reshape(len(at.theta), -1, units), at.below  # (K, n_in + 1, units)
         self.output, self.gradient = at.buffers(units)
-        self._below, self._WbT, self._W, self._Z = at.below, Wb.mT, Wb[:, :-1], self.output[:, :units]
+        self._forward = _product(Wb.mT, below, self.output[:, :units])
+        self._backward: list[Callable[[], object]] = []
         if at.d_theta is not None and self.gradient is not None:
-            self._dWb, self._dZ = at.d_theta.reshape(Wb.shape), self.gradient[:, :units]
-            self._dZT = self._dZ.mT
-            self._dA = None if at.below.gradient is None else at.below.gradient[:, :-1]
-        # Below a single unit dA is an outer product, for which only `dot` is fast.
-        self._single_unit = units == 1
+            dZ = self.gradient[:, :units]
+            self._backward += _product(below, dZ.mT, at.d_theta.reshape(Wb.shape))
+            if below.gradient is not None:
+                self._backward += _product(Wb[:, :-1], dZ, below.gradient[:, :-1])
 
     def forward(self, masks: Masks) -> None:
-        np.matmul(self._WbT, self._below.output, out=self._Z)
+        for product in self._forward:
+            product()
 
     def backward(self) -> None:
-        np.matmul(self._below.output, self._dZT, out=self._dWb)
-        if self._dA is None:
-            return
-        if self._single_unit:
-            for k in range(len(self._dA)):
-                np.dot(self._W[k], self._dZ[k], out=self._dA[k])
-        else:
-            np.matmul(self._W, self._dZ, out=self._dA)
+        for product in self._backward:
+            product()
+
+
+def _product(left: Array | Pass, right: Array | Pass, out: Array) -> list[Callable[[], object]]:
+    """The calls that make out = left · right for each net. A pass stands for its output."""
+    if isinstance(left, InputPass):
+        return [lambda: np.matmul(left.output, right, out)]  # type: ignore[arg-type]
+    if isinstance(right, InputPass):
+        return [lambda: np.matmul(left, right.output, out)]  # type: ignore[arg-type]
+    a, b = (side.output if isinstance(side, Pass) else side for side in (left, right))
+    # `dot` starts sooner than `matmul`, and only it is fast for an outer product, as below a single unit.
+    if a.shape[2] == 1 or (len(out) == 1 and out.size <= _SMALL_PRODUCT):
+        return [partial(np.ndarray.dot, *net) for net in zip(a, b, out, strict=True)]
+    return [partial(np.matmul, a, b, out)]
