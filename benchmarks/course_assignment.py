@@ -12,6 +12,7 @@ import numpy as np
 
 from regtool.config import parse_config
 from regtool.data.cache import DatasetCache
+from regtool.data.prepare.dataset import ScaledRows
 from regtool.engine import training
 from regtool.engine.penalties import penalty
 from regtool.engine.state import SCORES
@@ -31,13 +32,14 @@ def repeat(data: Path, lambd: float) -> list[float]:
         {"hidden": [20, 3], "lambda": lambd},
     )
     dataset = DatasetCache().dataset(config)
-    resolved, train, dev = resolve(config, dataset), dataset.splits["train"], dataset.splits["dev"]
+    resolved = resolve(config, dataset)
+    train, dev = (ScaledRows.of(split, resolved.judge.target) for split in dataset.folds[0])
     stack, net = resolved.stack, resolved.model
     random, sizes = np.random.RandomState(3), stack.architecture.widths
     layers = [np.vstack([random.randn(out, n).T / np.sqrt(n), np.zeros(out)]) for n, out in pairwise(sizes)]
     theta = np.concatenate([layer.ravel() for layer in layers])[None]
     start = training.start(stack, [net], train, theta)
-    trained = deque(training.epochs(stack, [net], train, dev, start), maxlen=1)[0].models[0]
+    trained = deque(training.epochs(stack, [net], train, dev, resolved.judge, start), maxlen=1)[0].models[0]
     history = dict(zip(SCORES, trained.history.T, strict=False))
     costs = [
         trained.starting_loss + penalty(theta, stack.architecture, net.penalties, 211),

@@ -1,38 +1,75 @@
-"""The seven public tables, split as every tool gets them: the first fifth of a fixed permutation is test."""
+"""The public tables, split as every tool gets them: the first fifth of a fixed permutation is test.
+
+The recipe is chosen on one set and reported on the other. They were divided before any result was seen.
+"""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 
 class Table(NamedTuple):
     file: str
-    target: str | int
-    regression: bool = False
-    header: bool = True
-    separator: str = ","
-    encoding: str = "utf-8"
+    target: str
+    regression: bool
+    reading: dict[str, Any] | None = None  # for pandas
 
 
-TABLES = {
-    "concrete": Table("concrete/concrete.csv", "strength", regression=True),
-    "spambase": Table("spambase/spam.data", 58, header=False, separator=" "),
-    "telco": Table("telco/Telco-Customer-Churn.csv", "Churn"),
-    "seoul_bike": Table("seoul_bike/SeoulBikeData.csv", "Rented Bike Count", True, encoding="cp1252"),
-    "letter": Table("letter/letterdata.csv", "letter"),
-    "california_housing": Table("california_housing/housing.csv", "median_house_value", regression=True),
-    "adult": Table("adult/adult-train.csv", 15, header=False),
+def _packed(regression: bool, **targets: str) -> dict[str, Table]:
+    return {name: Table(f"tables/{name}.csv.gz", target, regression) for name, target in targets.items()}
+
+
+CHOOSING = {
+    "concrete": Table("concrete/concrete.csv", "strength", True),
+    "spambase": Table("spambase/spam.data", "57", False, {"header": None, "sep": " "}),
+    "telco": Table("telco/Telco-Customer-Churn.csv", "Churn", False, {"index_col": 0, "na_values": " "}),
+    "seoul_bike": Table("seoul_bike/SeoulBikeData.csv", "Rented Bike Count", True, {"encoding": "cp1252"}),
+    "letter": Table("letter/letterdata.csv", "letter", False),
+    "california": Table("california_housing/housing.csv", "median_house_value", True),
+    "adult": Table("adult/adult-train.csv", "14", False, {"header": None, "skipinitialspace": True}),
+    **_packed(False, alzheimer="Class", wells="switch", fishing="mode", crashes="airbag"),
+    **_packed(True, hotel_rates="avg_price_per_room", meats="fat", college="Outstate", wages_1988="wage"),
+    **_packed(True, test_scores="score", earnings="earnings", flights="arr_delay"),
 }
+REPORTING = {
+    **_packed(False, loans="Class", taxi_tips="tip", leaves="species", caravan="Purchase", health_cover="insurance"),
+    **_packed(False, smokers="smoker", email="spam", pensions="e401k"),
+    **_packed(True, sacramento="price", deliveries="time_to_delivery", visits="visits", vocabulary="vocab"),
+    **_packed(True, saratoga="price", doctor="mdu"),
+}
+TABLES = CHOOSING | REPORTING
 
 
 def write_split(data: Path, name: str, folder: Path) -> tuple[Path, Path]:
-    """Copies the lines as they are into a train file and a test file."""
+    """Plain CSV files, of which the target is the last column, y."""
     table = TABLES[name]
-    lines = [line + b"\n" for line in (data / table.file).read_bytes().splitlines() if line.strip()]
-    header, rows = lines[: table.header], lines[table.header :]
-    order = np.random.default_rng(0).permutation(len(rows))
+    frame = pd.read_csv(data / table.file, **table.reading or {}).rename(columns=str)
+    y = frame.pop(table.target)
+    frame = pd.concat(
+        [frame.rename(columns=lambda name: f"x{name}" if name.isdecimal() else name), y.rename("y")], axis=1
+    )
+    order = np.random.default_rng(0).permutation(len(frame))
     paths = folder / f"{name}.csv", folder / f"{name}-test.csv"
-    for path, chosen in zip(paths, (order[len(rows) // 5 :], order[: len(rows) // 5]), strict=True):
-        path.write_bytes(b"".join(header + [rows[row] for row in chosen]))
+    for path, rows in zip(paths, (order[len(frame) // 5 :], order[: len(frame) // 5]), strict=True):
+        frame.iloc[rows].to_csv(path, index=False)
     return paths
+
+
+def score(name: str, train: Path, test: Path, predictions: Path) -> tuple[float, float]:
+    """The error and the Brier score; in regression the RMSE, twice.
+
+    Every tool is judged from its probabilities by one rule. Where a class is over ten times another, plain error says
+    nothing, so the cut is moved to the prior and the error is balanced.
+    """
+    known, truth, said = pd.read_csv(train)["y"], pd.read_csv(test)["y"].to_numpy(), pd.read_csv(predictions)
+    if TABLES[name].regression:
+        return (float(np.sqrt(np.mean((said["prediction"].to_numpy() - truth) ** 2))),) * 2
+    prior = known.value_counts(normalize=True)
+    P, Y = said[[f"p_{label}" for label in prior.index]].to_numpy(), truth[:, None] == prior.index.to_numpy()
+    brier = float(np.square(P - Y).sum(axis=1).mean())
+    if prior.max() <= 10 * prior.min():
+        return float(np.mean(P.argmax(axis=1) != Y.argmax(axis=1))), brier
+    wrong = (P / prior.to_numpy()).argmax(axis=1) != Y.argmax(axis=1)
+    return float(np.mean([wrong[own].mean() for own in Y.T if own.any()])), brier

@@ -1,56 +1,83 @@
-"""`regtool init` and `train` on the seven tables, over three seeds, beside the peers' figures.
+"""`regtool init` and `train` beside the peers, as whole commands on all cores, in turn on each table.
 
-python benchmarks/table_peers.py DATA > peers.json
-python benchmarks/tables.py DATA peers.json
+python benchmarks/tables.py DATA [--choosing] [--peers CatBoost,LightGBM,RealMLP-TD] [--release CHECKOUT] [--repeats 3]
 
-Like the peers, each run takes one core. The seconds are of the whole command.
+A peer's command reads, fits and predicts the test rows. regtool's read, fit, score the test rows and write the report.
+Seconds are the median of the repeats. CHECKOUT is a released version with its own .venv.
 """
 
-import json
+import argparse
 import statistics
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
-import psutil
 from commands import REGTOOL, measure
-from joblib import Parallel, delayed
-from table_sets import TABLES, write_split
+from table_sets import CHOOSING, REPORTING, TABLES, score, write_split
 
-SEEDS = range(3)
-
-
-def run(data: Path, name: str, seed: int) -> tuple[float, float]:
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        train, test = write_split(data, name, folder)
-        measure(*REGTOOL, "init", train, "--target", TABLES[name].target, "--set", f"test_path={test}", cwd=folder)
-        done = measure(*REGTOOL, "train", "--set", f"seed={seed}", "--no-html", "--json", cwd=folder)
-    return done.json["errors"]["test"]["value"], done.seconds
+PREDICTIONS = "predictions.csv"
 
 
-def run_on_core(core: int, work: list[tuple[str, int]], data: Path) -> dict[tuple[str, int], tuple[float, float]]:
-    psutil.Process().cpu_affinity([core])
-    return {(name, seed): run(data, name, seed) for name, seed in work}
+class Result(NamedTuple):
+    error: float
+    brier: float
+    seconds: float
 
 
-def main(data: Path, peers_file: Path) -> None:
-    peers, cores = json.loads(peers_file.read_text()), psutil.Process().cpu_affinity()
-    work = [(name, seed) for name in TABLES for seed in SEEDS]
-    shares = Parallel(len(cores))(
-        delayed(run_on_core)(core, work[i :: len(cores)], data) for i, core in enumerate(cores)
-    )
-    results, ratios = {key: value for share in shares for key, value in share.items()}, {}
-    for name in TABLES:
-        error, seconds = map(statistics.mean, zip(*(results[name, seed] for seed in SEEDS), strict=True))
-        others = "".join(f"   {peer} {own['error']:.5g} ({own['seconds']:.0f} s)" for peer, own in peers[name].items())
-        print(f"{name:20}regtool {error:.5g} ({seconds:.1f} s){others}")
-        for peer, own in peers[name].items():
-            ratios.setdefault(peer, []).append((error / own["error"], seconds / own["seconds"]))
-    for peer, pairs in ratios.items():
-        error, seconds = map(statistics.geometric_mean, zip(*pairs, strict=True))
-        print(f"Geometric mean against {peer}: {error:.3f}× the error, in {seconds:.2f}× the time")
+def run_regtool(command: list[str], name: str, train: Path, test: Path, *options: str) -> float:
+    folder, task = train.parent, "regression" if TABLES[name].regression else "classification"
+    settings = "--set", f"test_path={test}", "--set", f"task={task}"
+    started = measure(*command, "init", train, "--target", "y", "--force", *settings, cwd=folder)
+    trained = measure(*command, "train", "--json", *options, cwd=folder)
+    (folder / PREDICTIONS).unlink(missing_ok=True)
+    measure(*command, "predict", trained.json["run"], test, "-o", PREDICTIONS, cwd=folder)
+    return started.seconds + trained.seconds
+
+
+def run(tool: str, name: str, train: Path, test: Path, release: Path | None) -> Result:
+    if tool == "release" and release:
+        seconds = run_regtool([str(release / ".venv/bin/regtool")], name, train, test)
+    elif tool.startswith("regtool"):
+        seconds = run_regtool(REGTOOL, name, train, test, *tool.split()[1:])
+    else:
+        script, task = (
+            Path(__file__).with_name("table_peers.py"),
+            "regression" if TABLES[name].regression else "classes",
+        )
+        seconds = measure(sys.executable, script, tool, task, train, test, train.parent / PREDICTIONS).seconds
+    return Result(*score(name, train, test, train.parent / PREDICTIONS), seconds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--choosing", action="store_true")
+    parser.add_argument("--peers", default="CatBoost,LightGBM,RealMLP-TD")
+    parser.add_argument("--release", type=Path)
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    own = ["regtool", "regtool --no-html"]
+    peers = [*options.peers.split(","), *["release"] * bool(options.release)]
+    results: dict[str, list[Result]] = {tool: [] for tool in own + peers}
+    for name in CHOOSING if options.choosing else REPORTING:
+        with tempfile.TemporaryDirectory() as folder:
+            paths = write_split(options.data, name, Path(folder))
+            for tool, found in results.items():
+                repeats = options.repeats if tool in (*own, "CatBoost") else 1
+                runs = [run(tool, name, *paths, options.release) for _ in range(repeats)]
+                found.append(runs[0]._replace(seconds=statistics.median(done.seconds for done in runs)))
+                print(f"{name:14}{tool:19}", "error {:<11.5g}Brier {:<11.5g}{:6.2f} s".format(*found[-1]), flush=True)
+    for tool in own:
+        for peer in peers:
+            pairs = zip(results[tool], results[peer], strict=True)
+            ratios = list(zip(*([a / b for a, b in zip(*pair, strict=True)] for pair in pairs), strict=True))
+            figures = (
+                f"{measured} {statistics.geometric_mean(each):.3f}× ({min(each):.2f}–{max(each):.2f})"
+                for measured, each in zip(Result._fields, ratios, strict=True)
+            )
+            print(f"{tool} against {peer}: {', '.join(figures)}")
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main()

@@ -26,6 +26,9 @@ def cost_and_gradients(W, b, X, y, stack, net, m, masks):
         classes = len(Z[-1])
         Y, AL = np.eye(classes)[:, y] * (1 - smoothing) + smoothing / classes, np.exp(Z[-1]) / np.exp(Z[-1]).sum(0)
         losses = -Y * np.log(AL)
+    elif loss == "poisson":
+        Y, AL = y, np.exp(Z[-1])
+        losses = AL - Y * Z[-1]
     else:
         Y, AL = y, Z[-1]
         losses = (AL - Y) ** 2 / 2
@@ -49,11 +52,23 @@ def cost_and_gradients(W, b, X, y, stack, net, m, masks):
     )
 
 
+def orthogonalized(G):
+    U, S, Vt = np.linalg.svd(G, full_matrices=False)
+    S /= np.linalg.norm(S)
+    for _ in range(4):
+        S = 3.4445 * S - 4.775 * S**3 + 2.0315 * S**5
+    return U * S @ Vt
+
+
 def update(W, b, dW, db, v, s, t, stack, net):
     alpha, beta1, beta2 = net.learning_rate, stack.beta1, stack.beta2
     for w in W:
         w *= 1 - alpha * net.penalties.weight_decay
     for i, (parameter, d) in enumerate(zip(W + b, dW + db, strict=True)):
+        if stack.optimizer == "muon" and i < len(W) - 1:
+            v[i] = beta1 * v[i] + d
+            parameter -= alpha * max(1, d.shape[0] / d.shape[1]) ** 0.5 * orthogonalized(d + beta1 * v[i])
+            continue
         v[i] = beta1 * v[i] + (1 - beta1) * d
         s[i] = beta2 * s[i] + (1 - beta2) * d**2
         step = {
@@ -62,6 +77,6 @@ def update(W, b, dW, db, v, s, t, stack, net):
             "rmsprop": d / (np.sqrt(s[i]) + 1e-8),
             "adam": v[i] / (1 - beta1**t) / (np.sqrt(s[i] / (1 - beta2**t)) + 1e-8),
         }
-        parameter -= alpha * step[stack.optimizer]
+        parameter -= alpha * step[stack.optimizer.replace("muon", "adam")]
     for w in W if net.penalties.max_norm else ():
         w *= np.minimum(1, net.penalties.max_norm / np.linalg.norm(w, axis=1, keepdims=True))

@@ -5,21 +5,32 @@ import numpy as np
 from regtool.array_types import Array
 from regtool.data.prepare.dataset import Dataset, Split
 from regtool.data.prepare.encoding import dense
+from regtool.diagnosis.measures import Results
+from regtool.model.calibration import Calibration
+from regtool.model.model import split_results
+from regtool.model.outputs import predictions_of
 
 _MOST_ROWS = 10_000
 _MOST_PRODUCTS = 3e9
 _RIDGE = 1e-4
 
 
-def constant_guess(dataset: Dataset) -> float:
-    return int(dataset.class_counts.argmax()) if dataset.classes else dataset.preprocessing.target.centre
+def constant_results(split: Split, dataset: Dataset, costs: tuple[float, ...], probabilities: bool) -> Results:
+    """Of the best single guess: the mean, or the class that costs most to miss."""
+    if not dataset.classes:
+        return split_results(split, np.full(len(split), dataset.preprocessing.target.centre))
+    prior = dataset.class_counts / dataset.class_counts.sum()
+    guess = np.full(len(split), (prior * (costs or 1)).argmax())
+    return split_results(
+        split, guess, probabilities=np.broadcast_to(prior, (len(split), len(prior))) if probabilities else None
+    )
 
 
 class LinearModel:
     """Ridge regression, or linear discriminant analysis with shrinkage, on a sample of the training rows."""
 
-    def __init__(self, dataset: Dataset, balanced: bool) -> None:
-        train, width = dataset.splits["train"], dataset.preprocessing.features.width
+    def __init__(self, dataset: Dataset, train: Split, costs: tuple[float, ...]) -> None:
+        width, self._calibration = dataset.preprocessing.features.width, Calibration(costs=costs)
         affordable = max(_MOST_PRODUCTS / width**2, min((_MOST_PRODUCTS / width) ** 0.5, 1000))
         rows = np.random.default_rng(0).permutation(len(train.truth))[: int(min(_MOST_ROWS, affordable))]
         X, y = dense(train.inputs, rows), train.truth[rows]
@@ -39,7 +50,7 @@ class LinearModel:
             for start in range(0, len(X), 512):
                 X[start : start + 512] -= means[y[start : start + 512]]
             self._weights = _solve(X, means.T, ridge)
-            priors = np.log(np.maximum(np.minimum(counts, 1) if balanced else counts, 1e-30))
+            priors = np.log(np.maximum(counts, 1e-30))
             self._offsets = priors - np.einsum("cw,wc->c", means, self._weights) / 2
         else:
             scaled = (y - self._target.centre) / self._target.scale
@@ -51,11 +62,14 @@ class LinearModel:
         """The smallest spread of an input that varies, and the largest root mean square."""
         return float(self._scale.min()), float(np.hypot(self._mean, self._spread).max())
 
-    def predict(self, split: Split) -> Array:
+    def results(self, split: Split, probabilities: bool) -> Results:
         rows, weights = np.arange(len(split)), (self._weights / self._scale[:, None]).astype(np.float32)
         blocks = np.array_split(rows, 1 + len(rows) * len(weights) // 500_000)
         Z = np.vstack([(dense(split.inputs, block) - self._mean) @ weights for block in blocks]) + self._offsets
-        return np.asarray(Z.argmax(axis=1)) if self._target.classes else self._target.unscaled(Z[:, 0])
+        found = predictions_of(
+            Z.T, "multiclass" if self._target.classes else "regression", self._target, self._calibration, probabilities
+        )
+        return split_results(split, found.predicted, probabilities=found.probabilities)
 
 
 def _solve(X: Array, right: Array, ridge: float) -> Array:

@@ -2,20 +2,18 @@
 
 import numpy as np
 
-from regtool.analysis.baselines import LinearModel, constant_guess
+from regtool.analysis.baselines import LinearModel, constant_results
 from regtool.analysis.repeated_rows import repeated_rows
 from regtool.analysis.target_leak import telling_columns
 from regtool.analysis.time_leak import time_columns
 from regtool.analysis.wild_values import wild_values
-from regtool.array_types import Array
 from regtool.blas import blas_threads
 from regtool.config import Config
 from regtool.data.prepare.dataset import Dataset, Split
 from regtool.data.spelling import NameIndex
 from regtool.diagnosis.evidence import DataFacts
 from regtool.diagnosis.intervals import Estimate
-from regtool.diagnosis.measures import is_imbalanced
-from regtool.model.model import split_results
+from regtool.diagnosis.measures import Results, is_imbalanced
 from regtool.model.resolving import resolve
 
 
@@ -27,23 +25,28 @@ def data_facts(config: Config, dataset: Dataset) -> DataFacts:
 
 def _facts(config: Config, dataset: Dataset) -> DataFacts:
     splits, counts, preprocessing = dataset.splits, dataset.class_counts, dataset.preprocessing
-    measure, guess = resolve(config, dataset).measure, constant_guess(dataset)
-    linear = LinearModel(dataset, measure.metric == "balanced_error")
+    judge = resolve(config, dataset).judge
+    measure, costs = judge.measure, judge.calibration.costs
+    linear = [LinearModel(dataset, fold.train, costs) for fold in dataset.folds]
 
-    def guesses(split: Split) -> dict[str, Array]:
-        found = {"constant": np.full(len(split), guess), "linear": linear.predict(split)}
-        return {name: predicted for name, predicted in found.items() if np.isfinite(predicted).all()}
+    def baselines(split: Split, model: LinearModel) -> dict[str, Results]:
+        return {
+            "constant": constant_results(split, dataset, costs, measure.needs_probabilities),
+            "linear": model.results(split, measure.needs_probabilities),
+        }
 
-    def errors(split: Split, found: dict[str, Array]) -> dict[str, Estimate]:
-        return {name: measure.estimate(split_results(split, predicted)) for name, predicted in found.items()}
+    def errors(parts: list[dict[str, Results]]) -> dict[str, Estimate]:
+        joined = {name: Results.joined([part[name] for part in parts]) for name in parts[0]}
+        found = {name: measure.estimate(own) for name, own in joined.items() if np.isfinite(own.predicted).all()}
+        return {name: error for name, error in found.items() if np.isfinite(error.value)}
 
-    on_dev, train_dev = guesses(splits["dev"]), splits.get("train_dev")
+    on_dev = [baselines(fold.dev, model) for fold, model in zip(dataset.folds, linear, strict=True)]
+    on_train_dev = [baselines(splits["train_dev"], linear[0])] if "train_dev" in splits else None
     telling, times = telling_columns(dataset), time_columns(dataset)
     order = map(NameIndex(telling).match, map(str, config.data.order_columns))
     return DataFacts(
         measure=measure,
-        rows={name: len(split) for name, split in splits.items()}
-        | ({"folds": dataset.pooled_rows} if config.data.folds else {}),
+        rows=dataset.rows,
         classes=dataset.classes,
         class_counts=tuple(counts.tolist()),
         imbalanced=is_imbalanced(dataset.class_counts),
@@ -51,14 +54,16 @@ def _facts(config: Config, dataset: Dataset) -> DataFacts:
         images=preprocessing.pixels is not None,
         width=preprocessing.features.width,
         number_inputs=preprocessing.number_inputs,
-        input_sizes=tuple(np.nan_to_num(linear.input_sizes, nan=1e38, posinf=1e38).tolist()),
+        input_sizes=tuple(np.nan_to_num(linear[0].input_sizes, nan=1e38, posinf=1e38).tolist()),
         dev_may_differ=dataset.dev_may_differ,
         test_may_differ=dataset.test_may_differ,
-        repeated_rows=repeated_rows(dataset, list(on_dev.values())),
+        repeated_rows=repeated_rows(dataset, [[own.predicted for own in fold.values()] for fold in on_dev]),
         telling_columns=() if set(telling) <= {*times, *order} else telling,  # time may well all but give it
         time_columns=times,
         wild_values=wild_values(dataset),
-        constant_train_error=float(measure.row_scores(splits["train"].truth, np.array(guess)).mean()),
-        baselines=errors(train_dev, guesses(train_dev)) if train_dev else errors(splits["dev"], on_dev),
-        dev_baselines=errors(splits["dev"], on_dev) if train_dev else {},
+        constant_train_error=float(
+            measure.row_scores(constant_results(splits["train"], dataset, costs, measure.needs_probabilities)).mean()
+        ),
+        baselines=errors(on_train_dev or on_dev),
+        dev_baselines=errors(on_dev) if on_train_dev else {},
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from regtool.config import Config, changed
 from regtool.config.regularizers import switched_off
-from regtool.data.prepare.dataset import Dataset
+from regtool.data.prepare.dataset import Dataset, Fold, ScaledRows
 from regtool.diagnosis.checks import Check, check_gradients
 from regtool.engine.gradient_check import GradientCheck
 from regtool.model.fit import fit
@@ -39,7 +39,9 @@ class Inspection:
 def inspect(config: Config, dataset: Dataset) -> Inspection:
     resolved = resolve(config, dataset)
     with np.errstate(all="ignore"):
-        gradients = GradientCheck(resolved.stack, resolved.model, dataset.splits["train"])
+        gradients = GradientCheck(
+            resolved.stack, resolved.model, ScaledRows.of(dataset.folds[0].train, resolved.judge.target)
+        )
         (sizes, norms), difference = gradients.signal(), gradients.difference()
     costs, problems = _costs(config, dataset), list(check_gradients(np.array([norms]), config))
     if not difference < GRADIENT_TOLERANCE and not problems:
@@ -54,10 +56,12 @@ def inspect(config: Config, dataset: Dataset) -> Inspection:
 
 def _costs(config: Config, dataset: Dataset) -> list[float]:
     """J over full-batch steps on a few rows, with nothing random and nothing but J driving the steps."""
-    train, penalties = dataset.splits["train"], config.regularization
+    train, penalties = dataset.folds[0].train, config.regularization
     sample = train.subset(np.random.default_rng(0).permutation(len(train))[:_ROWS])
     share = len(sample) / len(train)  # by which λ shrinks, so that λ/m is the real run's
     plain = switched_off(*_NOT_IN_J) | {"lambda": penalties.lambd * share, "l1": penalties.l1 * share}
     plain |= {"epochs": _STEPS, "batch_size": "full", "schedule": "constant", "class_weights": None, "folds": None}
-    found = fit(changed(config, plain), replace(dataset, splits={"train": sample, "dev": sample}))
+    found = fit(
+        changed(config, plain), replace(dataset, splits={"train": sample, "dev": sample}, folds=[Fold(sample, sample)])
+    )
     return [found.training.starting_cost or 0.0, *(found.history["train_loss"] + found.history["penalty"]).tolist()]

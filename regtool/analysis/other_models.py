@@ -15,7 +15,7 @@ from regtool.data.spelling import find_column, level_key, loose_key, split_named
 from regtool.data.targets import choose_task, class_numbers, natural_order, require_shared_labels
 from regtool.diagnosis.evidence import DataFacts, Evidence
 from regtool.diagnosis.intervals import Estimate, wilson
-from regtool.diagnosis.measures import Measure, Results, choose_measure, is_imbalanced
+from regtool.diagnosis.measures import Measure, Results, choose_measure, class_costs, is_imbalanced
 from regtool.errors import InputError, listing
 
 _COLUMNS = ("split", "target", "prediction")
@@ -144,8 +144,11 @@ def _numbered(
 def _facts(results: Mapping[str, Results], classes: tuple[str, ...], config: Config) -> DataFacts:
     trained = results["train"].truth
     counts = np.bincount(trained, minlength=len(classes)) if classes else np.zeros(0, int)
-    measure = choose_measure(config.diagnosis.metric, counts, float(trained.var()))
-    guess = counts.argmax() if classes else trained.mean()
+    costs = class_costs(config.diagnosis.costs, classes)
+    measure = choose_measure(config.diagnosis.metric, counts, float(trained.var()), costs)
+    if measure.needs_probabilities:
+        raise InputError(f"diagnosis.metric: {measure.metric} is for regtool's own runs.\nLeave it out.")
+    guess = (counts * (costs or 1)).argmax() if classes else trained.mean()
 
     def constant(own: Results) -> dict[str, Estimate]:
         return {"constant": measure.estimate(Results(own.truth, np.full(len(own.rows), guess), own.rows))}
@@ -158,7 +161,7 @@ def _facts(results: Mapping[str, Results], classes: tuple[str, ...], config: Con
         tuple(counts.tolist()),
         is_imbalanced(counts),
         unseen_classes=tuple(classes[number] for number in held_out if not counts[number]),
-        constant_train_error=float(measure.row_scores(trained, np.array(guess)).mean()),
+        constant_train_error=float(measure.decision_scores(trained, np.array(guess)).mean()),
         baselines=constant(results.get("train_dev", results["dev"])),
         dev_baselines=constant(results["dev"]) if "train_dev" in results else {},
     )

@@ -11,38 +11,31 @@ from regtool.data.prepare.dataset import Dataset, Split
 _FEWEST_ERRORS = 5
 
 
-def repeated_rows(dataset: Dataset, guesses: list[Array]) -> int:
-    """0 unless there are more than chance gives, and they flatter: they beat the baselines' `guesses` for dev."""
-    train, dev = dataset.splits["train"], dataset.splits["dev"]
-    copies, originals = _copies(*_keys(dataset, train, dev))
-    if not len(copies):
-        return 0
-    by_chance = 0
-    if dataset.preprocessing.table:
-        random = np.random.default_rng(0)
-        by_chance = len(_copies(*(row_keys(_shuffled(dataset, split, random)) for split in (train, dev)))[0])
-
-    def error(predicted: Array) -> float:
-        wrong = predicted != dev.truth[copies] if dataset.classes else np.square(predicted - dev.truth[copies])
-        return float(wrong.sum())
-
+def repeated_rows(dataset: Dataset, guesses: list[list[Array]]) -> int:
+    """0 unless there are more than chance gives, and they flatter: they beat the baselines' `guesses` for each fold."""
+    keys = {
+        id(own): _keys(dataset, own) for own in {id(own.examples): own.examples for own in dataset.folds[0]}.values()
+    }
+    count, errors = 0, np.zeros(1 + len(guesses[0]))
+    for (train, dev), baselines in zip(dataset.folds, guesses, strict=True):
+        copies, originals = _copies(*(keys[id(split.examples)][split.inputs.rows] for split in (train, dev)))
+        said = np.array([train.truth[originals], *(guess[copies] for guess in baselines)])
+        count += len(copies)
+        errors += (said != dev.truth[copies] if dataset.classes else np.square(said - dev.truth[copies])).sum(axis=1)
     # Rows that merely coincide, as people of one age and town do, agree in their target no more than a model does.
-    baseline = min(error(guess[copies]) for guess in guesses)
-    is_shown = not by_chance or not dataset.classes or baseline >= _FEWEST_ERRORS
-    return (
-        len(copies) if len(copies) > 2 * by_chance and is_shown and error(train.truth[originals]) <= baseline / 2 else 0
-    )
+    if not count or errors[0] > np.nanmin(errors[1:]) / 2:
+        return 0
+    by_chance, random = 0, np.random.default_rng(0)
+    if dataset.preprocessing.table:
+        shuffled = (row_keys(_shuffled(dataset, split, random)) for split in dataset.folds[0])
+        by_chance = len(_copies(*shuffled)[0]) * len(dataset.folds)
+    is_shown = not by_chance or not dataset.classes or np.nanmin(errors[1:]) >= _FEWEST_ERRORS
+    return count if count > 2 * by_chance and is_shown else 0
 
 
-def _keys(dataset: Dataset, train: Split, dev: Split) -> tuple[Array, Array]:
-    def of_file(examples: Examples) -> Array:
-        table = examples.table
-        return row_keys(
-            {name: table[name] for name in dataset.preprocessing.schema.columns} if table else examples.inputs
-        )
-
-    main = of_file(train.examples)
-    return main[train.inputs.rows], (main if dev.examples is train.examples else of_file(dev.examples))[dev.inputs.rows]
+def _keys(dataset: Dataset, examples: Examples) -> Array:
+    table = examples.table
+    return row_keys({name: table[name] for name in dataset.preprocessing.schema.columns} if table else examples.inputs)
 
 
 def _shuffled(dataset: Dataset, split: Split, random: np.random.Generator) -> Table:

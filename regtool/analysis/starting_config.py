@@ -7,12 +7,11 @@ from regtool.analysis.facts import data_facts
 from regtool.analysis.wild_values import likely_gap_mark
 from regtool.config import Config, changed
 from regtool.config.changes import Changes
-from regtool.config.recipe import recipe
+from regtool.config.recipe import FOLDS, MANY_ROWS, recipe
 from regtool.data.cache import DatasetCache
 from regtool.data.prepare.dataset import Dataset
 from regtool.diagnosis.checks import SMALL_DEV, has_leaky_copies
 from regtool.diagnosis.evidence import DataFacts
-from regtool.diagnosis.measures import is_imbalanced
 from regtool.errors import counted, listing
 from regtool.model.resolving import resolve
 
@@ -28,10 +27,26 @@ class StartingConfig:
     dataset: Dataset
 
 
-def recipe_for(dataset: Dataset) -> dict[str, Any]:
-    preprocessing = dataset.preprocessing
-    rows, images = len(dataset.splits["train"]), preprocessing.pixels is not None
-    return recipe(rows, preprocessing.number_inputs, images, len(dataset.classes), is_imbalanced(dataset.class_counts))
+def recipe_for(dataset: Dataset, given: Changes, plain: bool = False) -> dict[str, Any]:
+    """The `given` settings are not among those returned, but the others suit them."""
+    preprocessing, rows = dataset.preprocessing, dataset.rows["train"]
+    images = preprocessing.pixels is not None
+    folds = given.get("data.folds", FOLDS if _gains_by_folds(dataset, is_quick=not (images or plain)) else None)
+    if folds and len(dataset.folds) == 1:
+        rows = (rows + dataset.rows["dev"]) * (folds - 1) // folds
+    # A rate that someone gives is Adam's, as everywhere else, unless they name Muon too.
+    optimizer = given.get("training.optimizer", "adam" if plain or "training.learning_rate" in given else "muon")
+    settings = recipe(rows, preprocessing.number_inputs, images, len(dataset.classes), bool(folds), optimizer == "muon")
+    chosen = {"data.folds": folds} | {key: value for key, value in settings.items() if key in _PLAIN or not plain}
+    return {key: value for key, value in chosen.items() if key not in given}
+
+
+def _gains_by_folds(dataset: Dataset, is_quick: bool) -> bool:
+    train, dev = dataset.splits["train"], dataset.splits["dev"]
+    units = len(train) + len(dev) if train.groups is None else len({*train.groups.tolist()})
+    if dataset.dev_may_differ or units < _FEWEST_FOR_FOLDS:
+        return False
+    return len(train) <= MANY_ROWS if is_quick else len(dev) < SMALL_DEV
 
 
 def starting_config(config: Config, given: Changes, plain: bool) -> StartingConfig:
@@ -48,15 +63,8 @@ def starting_config(config: Config, given: Changes, plain: bool) -> StartingConf
         *_warnings(dataset, facts),
     ]
     settings = _data_settings(config, dataset) | split
-    if (
-        len(dataset.splits["dev"]) < SMALL_DEV
-        and not dataset.dev_may_differ
-        and dataset.pooled_rows >= _FEWEST_FOR_FOLDS
-    ):
-        settings["data.folds"] = 5
-    for key, value in recipe_for(dataset).items():
-        if (key in _PLAIN or key == "training.class_weights" or not plain) and value not in (0, 1, "relu", None):
-            settings[key] = value
+    chosen = recipe_for(dataset, given, plain)
+    settings |= {key: value for key, value in chosen.items() if value is True or value not in (0, 1, "relu", None)}
     settings = {**given, **settings, **{key: value for key, value in given.items() if key != "data.drop"}}
     final = changed(config, settings)
     resolve(final, datasets.dataset(final))
@@ -92,7 +100,7 @@ def _data_settings(config: Config, dataset: Dataset) -> dict[str, Any]:
 
 
 def _description(dataset: Dataset) -> list[str]:
-    rows = f"{sum(map(len, dataset.splits.values())):,} rows: {dataset.describe_rows()}."
+    rows = f"{sum(map(len, dataset.raw.files.values())):,} rows: {dataset.describe_rows()}."
     classes = f"{counted(len(dataset.classes), 'class')}: {listing(dataset.classes, 30)}."
     return [classes, rows] if dataset.classes else [rows]
 

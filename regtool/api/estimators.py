@@ -23,9 +23,10 @@ from regtool.data.cache import DatasetCache
 from regtool.data.read.in_memory import InMemory
 from regtool.diagnosis.diagnose import diagnose
 from regtool.diagnosis.evidence import Evidence
+from regtool.diagnosis.measures import class_costs
 from regtool.errors import InputError
 from regtool.model.fit import fit
-from regtool.model.model import Predictions
+from regtool.model.outputs import Predictions
 from regtool.model.prediction import Predicting
 from regtool.report.publish import page_of
 
@@ -93,8 +94,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         try:
             in_memory = InMemory(X, y)
             datasets, given = DatasetCache(in_memory), self._given()
+            if costs := given.get("diagnosis.costs"):  # the net knows the classes by their numbers
+                by_label = {str(label): cost for label, cost in costs.items()}
+                given["diagnosis.costs"] = {str(at): cost for at, cost in enumerate(class_costs(by_label, classes))}
             config = self._config(in_memory, len(y), "classification" if classes else "regression", given)
-            config = changed(config, recipe_for(datasets.dataset(config)) | given)
+            config = changed(config, recipe_for(datasets.dataset(config), given) | given)
             dataset = datasets.dataset(config)
             feedback.tell(dataset.notices())
             found = fit(config, dataset)

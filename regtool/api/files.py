@@ -69,7 +69,7 @@ def predict_to_file(run_path: Path, data: Path, output: Path | None, changes: Ch
         _refuse_loss(output, data, run)
         make_folder(output.parent)
     with _opened(output) as (stream, path):
-        rows, results = write_predictions(stream, chunks, run.model.preprocessing)
+        rows, results = write_predictions(stream, chunks, run.model.preprocessing, measure.needs_probabilities)
     place = "stdout" if output == STDOUT else short_path(path)
     sentence, error = f"Wrote {counted(rows, 'prediction')} to {place}.", results and measure.estimate(results)
     if results and error:

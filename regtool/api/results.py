@@ -20,7 +20,7 @@ from regtool.report.publish import page_of, page_of_run
 from regtool.runs.run import RunFolder
 
 if TYPE_CHECKING:
-    from regtool.model.model import Predictions
+    from regtool.model.outputs import Predictions
 
 
 @dataclass(frozen=True, repr=False)

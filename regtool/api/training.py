@@ -55,7 +55,7 @@ def _finish(folder: RunFolder, datasets: DatasetCache, html: bool) -> Run:
     try:
         if not folder.finished:
             with locked(folder.path):
-                folder.upgrade()
+                folder.upgrade(lambda: data_facts(folder.config, datasets.dataset(folder.config)))
                 (fit,) = fit_all([folder.config], datasets, LocalWorkers(), folder.path, score_test=True)
                 folder.finish(fit)
                 discard_checkpoints(folder.path)

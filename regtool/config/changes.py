@@ -17,14 +17,15 @@ from regtool.errors import InputError, counted, listing
 Changes = Mapping[str, Any]
 
 _BY_LAYER = ("regularization.keep_prob", "network.hidden")
-_BY_NAME = ("data.types", "data.labels")
+_BY_NAME = ("data.types", "data.labels", "diagnosis.costs")
 _PATHS = ("data.path", "data.dev_path", "data.test_path")
 
 
 def resolve_key(name: str, value: Any = None) -> str:
     """The whole key for a dotted key or its unambiguous end. `keep_prob.1` is the first hidden layer's."""
     for mapping in _BY_NAME:
-        if (whole := name if name.startswith("data.") else f"data.{name}").startswith(f"{mapping}."):
+        section = mapping.partition(".")[0]
+        if (whole := f"{section}.{name.removeprefix(f'{section}.')}").startswith(f"{mapping}."):
             return whole
     stem, dot, layer = name.rpartition(".")
     stem, layer = (stem, dot + layer) if stem and layer.isdecimal() else (name, "")

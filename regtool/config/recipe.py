@@ -1,38 +1,72 @@
-"""A strong starting point, sized to the data. One rule for tables and one for images."""
+"""A strong starting point, sized to the data: Muon's few large steps for a table, and Adam's many for images."""
 
 import math
 from typing import Any
 
-_ENCODED_WIDTH = 1_500  # that bins may bring a table to
+FOLDS = 4
+MANY_ROWS = 200_000  # from here one net varies little, so it trains alone
+
+_ENCODED_WIDTH = 300  # that bins may bring a table to
 
 
-def recipe(rows: int, width: int, images: bool, classes: int, imbalanced: bool) -> dict[str, Any]:
+def recipe(rows: int, width: int, images: bool, classes: int, folds: bool, muon: bool = True) -> dict[str, Any]:
     """Settings by dotted key, for `rows` training examples of `width` numbers or pixels. No classes is regression."""
-    batch = min(256, max(32, 2 ** round(math.log2(rows / 64))))
-    epochs = max(5, min(60, round(6_000 * batch / rows)))
-    # Telling many classes apart takes more units; with plenty of rows, one net varies little.
-    wide = width < 4_000 if images else classes >= 10
-    ensemble = 1 if images or rows > 200_000 else 2 if wide else 4
-    bins = min(24, rows // 25, _ENCODED_WIDTH // max(width, 1))
-    warps = {"translate": 0.06, "rotate": 10, "zoom": 0.1} if images and rows < 10_000 else None
+    own = _by_muon(rows, classes) if muon and not images else _by_adam(rows, width, images, classes)
     return {
-        "data.bins": bins if bins >= 4 and not images else 0,
-        "network.hidden": [512, 256] if wide else [256, 128],
+        **(_for_images(rows, classes) if images else _for_a_table(rows, width)),
         "network.activation": "relu",
-        "network.ensemble": ensemble,
-        "regularization.keep_prob": 0.9,
-        "regularization.weight_decay": 0.2,
-        "regularization.label_smoothing": 0.1 if classes else 0,
-        **({"regularization.augmentation": warps} if warps else {}),
+        "network.ensemble": 1 if images or folds or rows > MANY_ROWS else FOLDS,
+        **own,
         # Patience as long as the schedule: it always runs its course, and the best epoch is delivered.
-        "regularization.early_stopping": {"patience": epochs},
-        "training.optimizer": "adam",
-        "training.learning_rate": 1e-3 if images else 5e-3,
+        "regularization.early_stopping": {"patience": own["training.epochs"]},
         "training.beta2": 0.95,
         "training.schedule": "cosine",
-        "training.epochs": epochs,
+        "training.class_weights": None,
+    }
+
+
+def _for_a_table(rows: int, width: int) -> dict[str, Any]:
+    bins = min(16, rows // 25, _ENCODED_WIDTH // max(width, 1))
+    return {
+        "data.normalize": "squashed",
+        "data.bins": bins if bins >= 4 else 0,
+        "network.input_scale": True,
+        "regularization.label_smoothing": 0,
+    }
+
+
+def _for_images(rows: int, classes: int) -> dict[str, Any]:
+    warps = {"regularization.augmentation": {"translate": 0.06, "rotate": 10, "zoom": 0.1}} if rows < 10_000 else {}
+    return {"regularization.label_smoothing": 0.1 if classes else 0, **warps}
+
+
+def _by_muon(rows: int, classes: int) -> dict[str, Any]:
+    batches = math.ceil(rows / min(1024, 256 * math.sqrt(max(1, rows / 25_000))))
+    steps = max(120, 300 * math.sqrt(rows / 4_000))
+    units = 256 if classes >= 10 or rows > MANY_ROWS else 128 if rows > 10_000 else 96
+    return {
+        "network.hidden": [units, units // 2],
+        "regularization.keep_prob": 1,
+        "regularization.weight_decay": 0.3 if rows <= MANY_ROWS else 0.1,
+        "training.optimizer": "muon",
+        "training.learning_rate": 0.03,
+        "training.epochs": max(3, round(steps / batches)),
+        # Batches of one size: Muon would step as far for a last one of a few rows. Folds differ by some rows.
+        "training.batch_size": math.ceil(1.02 * (rows + 1) / batches),
+    }
+
+
+def _by_adam(rows: int, width: int, images: bool, classes: int) -> dict[str, Any]:
+    batch = min(256, max(32, 2 ** round(math.log2(rows / 64))))
+    wide = width < 4_000 if images else classes >= 10
+    return {
+        "network.hidden": [512, 256] if wide else [256, 128],
+        "regularization.keep_prob": 0.9,
+        "regularization.weight_decay": 0.2,
+        "training.optimizer": "adam",
+        "training.learning_rate": 1e-3 if images else 5e-3,
+        "training.epochs": max(5, min(60, round(6_000 * batch / rows))),
         "training.batch_size": batch,
-        "training.class_weights": "balanced" if imbalanced else None,
     }
 
 

@@ -27,7 +27,7 @@ from regtool.config.values import (
 from regtool.errors import counted
 
 Task = Literal["classification", "regression"]
-Metric = Literal["error", "balanced_error", "rmse"]
+Metric = Literal["error", "balanced_error", "auc", "log_loss", "rmse"]
 Kind = Literal["number", "category", "date", "time"]
 
 
@@ -116,15 +116,15 @@ class DataConfig(Section):
     )
     train_rows: Count | None = about(None, "Use only this many training rows.")
     folds: Annotated[int, Field(ge=2, le=100), NotBoolean] | None = about(
-        None, "Also cross-validate train + dev, and judge on the pooled held-out rows."
+        None, "Cross-validate train + dev, and deliver the average of the folds' nets."
     )
     group_by: ColumnName | None = about(None, "Rows that share this column's value stay in one split.")
     group_copies: bool = about(False, "Rows with the same inputs stay in one split.")
     order_by: ColumnName | Annotated[tuple[ColumnName, ...], Field(min_length=1)] | None = about(
         None, "The latest rows by this column, or by several such as `[year, month, day]`, become dev and test."
     )
-    normalize: Literal["standard", "robust", "none"] = about(
-        "standard", "Mean and standard deviation, or median and interquartile range, of the training rows."
+    normalize: Literal["standard", "robust", "squashed", "none"] = about(
+        "standard", "Mean and standard deviation, or median and interquartile range. `squashed` also tames outliers."
     )
     bins: Annotated[int, Field(ge=0, le=256), NotBoolean] = about(
         0, "Also encode each number piecewise-linearly over this many quantile bins."
@@ -185,11 +185,12 @@ class NetworkConfig(Section):
         "auto", "Starting weights. `auto` is `he` for ReLU, else `xavier`; `small` is 0.01 × normal."
     )
     ensemble: Annotated[int, Field(ge=1, le=64), NotBoolean] = about(
-        1, "Train this many nets and average their logits."
+        1, "Train this many nets, in each fold, and average their logits."
     )
+    input_scale: bool = about(False, "Learn a scale for each input.")
 
     def layers(self, outputs: int) -> tuple[LayerSpec, ...]:
-        specs = [LayerSpec("dropout", (0,))]
+        specs = [LayerSpec("dropout", (0,)), *[LayerSpec("input_scale")] * self.input_scale]
         for number, units in enumerate(self.hidden, start=1):
             specs += [
                 LayerSpec("dense", (units,)),
@@ -241,9 +242,14 @@ class RegularizationConfig(Section):
 
 
 class TrainingConfig(Section):
-    optimizer: Literal["adam", "sgd", "momentum", "rmsprop"] = about("adam", "`sgd` is plain gradient descent.")
+    optimizer: Literal["adam", "sgd", "momentum", "rmsprop", "muon"] = about(
+        "adam", "`sgd` is plain gradient descent. `muon` needs far fewer steps, of large batches."
+    )
+    loss: Literal["auto", "poisson"] = about(
+        "auto", "`auto` is cross-entropy or squared error. `poisson` is for a number that is never negative."
+    )
     learning_rate: Positive = about(1e-3, "The course's α.")
-    beta1: Share = about(0.9, "Of momentum and Adam.")
+    beta1: Share = about(0.9, "Of momentum, Adam and Muon.")
     beta2: Auto | Share = about("auto", "`auto` is 0.999 for Adam and 0.9 for RMSprop.")
     schedule: Literal["constant", "cosine"] = about("constant", "`cosine` warms up over 5% of the steps first.")
     epochs: Annotated[int, Field(ge=1, le=limits.EPOCHS), NotBoolean] = about(50, "Passes over the training set.")
@@ -260,6 +266,9 @@ class DiagnosisConfig(Section):
     human_error: StatedError | None = about(None, "Or the Bayes error: `2%`, `0.02`, or in regression an RMSE.")
     tolerance: Rate = about(0.02, "A gap above it is high. In regression, a share of the target's variance.")
     metric: Auto | Metric = about("auto", "`auto` is `balanced_error` where a class is over ten times another.")
+    costs: dict[Text, Positive] = about(
+        {}, "Of missing a row of a class, the others costing 1: `{Yes: 5}`. They move the cut, and weigh the errors."
+    )
     examples: bool = about(False, "Show raw rows and pictures in the reports, which are made to be sent.")
 
 

@@ -87,7 +87,7 @@ class Document:
                 continue
             if not isinstance(key_node, yaml.ScalarNode):
                 raise self._fault(key_node, "a key must be a plain word.\nPut it in quotes.")
-            key = key_node.value if path[-1:] in (("labels",), ("types",)) else canonical(key_node.value)
+            key = key_node.value if path[-1:] in (("labels",), ("types",), ("costs",)) else canonical(key_node.value)
             if key in own:
                 twice = f"{'.'.join((*path, key))} is already set on line {own[key][0]}"
                 raise self._fault(key_node, f"{twice}.\nJoin the two, or remove one.")

@@ -24,12 +24,16 @@ class Target:
     classes: tuple[str, ...] = ()  # as the training file spells them; none in regression
     centre: float = 0.0
     scale: float = 1.0
+    never_negative: bool = False  # in training, and so in predictions
 
     def scaled(self, truth: Array) -> Array:
         return truth if self.classes else (truth - self.centre) / self.scale
 
     def unscaled(self, outputs: Array) -> Array:
-        return outputs if self.classes else outputs.astype(np.float64) * self.scale + self.centre
+        if self.classes:
+            return outputs
+        values = outputs.astype(np.float64) * self.scale + self.centre
+        return np.maximum(values, 0) if self.never_negative else values
 
 
 def choose_task(column: Column, task: str, name: str) -> tuple[Task, str]:

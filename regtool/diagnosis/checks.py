@@ -238,7 +238,7 @@ def _leaks(evidence: Evidence) -> Iterator[Check]:
 
 
 def _sample(evidence: Evidence) -> Iterator[Check]:
-    data, config = evidence.data, evidence.config
+    data = evidence.data
     if data.unseen_classes:
         yield Check(
             "unseen_class",
@@ -247,23 +247,16 @@ def _sample(evidence: Evidence) -> Iterator[Check]:
             undermines=True,
         )
     if data.imbalanced:
-        present, plain = [count for count in data.class_counts if count], data.measure.metric == "error"
-        weighted = bool(config and config.training.class_weights)
+        present = [count for count in data.class_counts if count]
+        plain = data.measure.metric == "error" and not data.measure.costs
+        judged = "Errors here are averaged over the classes." if data.measure.metric == "balanced_error" else ""
         yield Check(
             "imbalance",
             f"The largest class has {counted(max(present), 'training row')} and the smallest {min(present):,}. "
-            + ("Plain error hides how the rare ones fare." if plain else "Errors here are averaged over the classes."),
-            "Judge by balanced error."
-            if plain
-            else "More rows of the rare classes would narrow the intervals."
-            if weighted
-            else "Give the classes equal weight in training.",
+            f"{'Plain error hides how the rare ones fare.' if plain else judged}".strip(),
+            "Judge by balanced error." if plain else "More rows of the rare classes would narrow the intervals.",
             undermines=plain,
-            set={"diagnosis.metric": "balanced_error"}
-            if plain
-            else {}
-            if weighted
-            else {"training.class_weights": "balanced"},
+            set={"diagnosis.metric": "balanced_error"} if plain else {},
         )
     if 0 < (rows := data.rows.get(evidence.judged, 0)) < SMALL_DEV:
         dev = evidence.errors[evidence.judged]

@@ -50,12 +50,21 @@ def wilson(rate: float, rows: int) -> Estimate:
     return Estimate(rate, min(rate, max(0.0, centre - half)), max(rate, min(1.0, centre + half)))
 
 
-def mean_of(parts: Sequence[Estimate]) -> Estimate:
+def mean_of(parts: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
     """Of estimates from different rows, such as each class's error."""
-    value = sum(part.value for part in parts) / len(parts)
-    below = math.hypot(*(part.value - part.low for part in parts)) / len(parts)
-    above = math.hypot(*(part.high - part.value for part in parts)) / len(parts)
+    shares = [(part, weight / sum(weights)) for part, weight in zip(parts, weights, strict=True)]
+    value = sum(part.value * share for part, share in shares)
+    below = math.hypot(*((part.value - part.low) * share for part, share in shares))
+    above = math.hypot(*((part.high - part.value) * share for part, share in shares))
     return Estimate(value, value - below, value + above)
+
+
+def mean_as_rate(values: Array, fewest_rows: int, groups: Array | None) -> Estimate:
+    """Wilson's, for as many rows as give the spread of these values; where they have none, for `fewest_rows`."""
+    mean = min(max(float(values.mean()), 0.0), 1.0)
+    residuals = values - mean if groups is None else np.bincount(groups, values - mean)
+    variance = float(residuals @ residuals) / len(values) ** 2
+    return wilson(mean, max(1, round(mean * (1 - mean) / variance)) if variance > 1e-20 else fewest_rows)
 
 
 def bootstrap(values: Array, groups: Array | None = None) -> Estimate:

@@ -1,14 +1,18 @@
 """From per-row results to an error with its interval, and back to words."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from regtool.array_types import Array
 from regtool.config.schema import Metric
-from regtool.diagnosis.intervals import Estimate, bootstrap, mean_of, wilson
+from regtool.config.values import Auto
+from regtool.diagnosis.intervals import Estimate, bootstrap, mean_as_rate, mean_of, wilson
+from regtool.errors import InputError, suggestion
+
+_LEAST_PROBABILITY = 1e-15
 
 
 @dataclass(frozen=True)
@@ -20,14 +24,17 @@ class Results:
     rows: Array  # places in the file
     losses: Array | None = None
     groups: Array | None = None
-    probabilities: Array | None = None  # (rows, classes), of held-out rows
+    probabilities: Array | None = None  # (rows, classes): of held-out rows, and of train where the metric needs them
     folds: Array | None = None  # of rows pooled over folds: the one that held each out
 
     @classmethod
-    def pooled(cls, parts: Sequence["Results"]) -> "Results":
+    def joined(cls, parts: Sequence["Results"]) -> "Results":
         given = [name for name, array in vars(parts[0]).items() if array is not None]
-        folds = np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])
-        return cls(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in given}, folds=folds)
+        return cls(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in given})
+
+    @classmethod
+    def pooled(cls, folds: Sequence["Results"]) -> "Results":
+        return replace(cls.joined(folds), folds=np.repeat(np.arange(len(folds)), [len(fold.rows) for fold in folds]))
 
     def same_rows(self, other: "Results") -> bool:
         return np.array_equal(self.rows, other.rows) and np.array_equal(self.truth, other.truth)
@@ -35,43 +42,76 @@ class Results:
 
 @dataclass(frozen=True)
 class Measure:
-    """Errors are judged as shares: of the rows, or in regression of the target's variance, as only squares add."""
+    """Errors are judged as shares: of the rows, or of what a constant guess has, since those add."""
 
     metric: Metric
-    variance: float = 1.0
+    variance: float = 1.0  # a constant guess's mean square, or its log loss
+    costs: tuple[float, ...] = ()  # of missing each class, by which `error` is weighted
 
     @property
     def regression(self) -> bool:
         return self.metric == "rmse"
 
     @property
-    def name(self) -> str:
-        return "RMSE" if self.regression else self.metric.replace("_", " ")
+    def needs_probabilities(self) -> bool:
+        return self.metric in ("auc", "log_loss")
 
-    def row_scores(self, truth: Array, predicted: Array) -> Array:
-        """Their mean over the last axis is the error."""
+    @property
+    def name(self) -> str:
+        names = {"rmse": "RMSE", "auc": "1 − AUC", "log_loss": "relative log loss"}
+        return names.get(self.metric, "weighted error" if self.costs else self.metric.replace("_", " "))
+
+    def row_scores(self, results: Results) -> Array:
+        """Their mean is the error."""
+        if not self.needs_probabilities:
+            return self.decision_scores(results.truth, results.predicted)
+        assert results.probabilities is not None
+        return self.probability_scores(results.truth, results.probabilities)
+
+    def decision_scores(self, truth: Array, predicted: Array) -> Array:
+        """`predicted` may have a further axis in front."""
         if self.regression:
             return np.asarray(np.square(predicted - truth, dtype=np.float64) / self.variance)
         wrong = (predicted != truth).astype(np.float64)
-        if self.metric == "error":
+        if self.metric != "balanced_error" and not self.costs:
             return np.asarray(wrong)
-        counts = np.bincount(truth)
-        return np.asarray(wrong * len(truth) / (np.count_nonzero(counts) * counts[truth]))
+        weights = self._class_weights(np.bincount(truth))[truth]
+        return np.asarray(wrong * weights / weights.mean())
+
+    def probability_scores(self, truth: Array, probabilities: Array) -> Array:
+        if self.metric == "auc":
+            return misranking_scores(truth, probabilities)
+        known = truth < probabilities.shape[1]
+        given = probabilities[np.arange(len(truth)), truth * known] * known
+        return np.asarray(-np.log(np.maximum(given, _LEAST_PROBABILITY, dtype=np.float64)) / self.variance)
 
     def estimate(self, results: Results) -> Estimate:
-        truth, scores = results.truth, self.row_scores(results.truth, results.predicted)
-        if self.regression:
+        truth, scores = results.truth, self.row_scores(results)
+        if self.metric in ("rmse", "log_loss"):
             return bootstrap(scores, results.groups)
-        if self.metric == "error":
+        if self.metric == "auc":
+            counts = np.bincount(truth)
+            return mean_as_rate(scores, int(counts[counts > 0].min()), results.groups)
+        if self.metric == "error" and not self.costs:
             plain = wilson(float(scores.mean()), len(truth))
         else:
-            wrong, counts = (np.bincount(truth, results.predicted != truth).tolist(), np.bincount(truth).tolist())
-            plain = mean_of([wilson(errors / rows, rows) for errors, rows in zip(wrong, counts, strict=True) if rows])
+            wrong, counts = np.bincount(truth, results.predicted != truth), np.bincount(truth)
+            by_class = [
+                wilson(errors / rows, rows)
+                for errors, rows in zip(wrong.tolist(), counts.tolist(), strict=True)
+                if rows
+            ]
+            plain = mean_of(by_class, (self._class_weights(counts) * counts)[counts > 0].tolist())
         if results.groups is None:
             return plain
         # Rows of one group err together, so they tell less than as many separate rows.
         grouped = bootstrap(scores, results.groups)
         return Estimate(plain.value, min(plain.low, grouped.low), min(1.0, max(plain.high, grouped.high)))
+
+    def _class_weights(self, counts: Array) -> Array:
+        if self.metric == "balanced_error":
+            return np.asarray(1 / np.maximum(counts, 1))
+        return np.array([*self.costs, 1.0])[: len(counts)]  # the last is for a label that the model does not know
 
     def plain(self, share: float) -> float:
         """As users state errors: a rate, or an RMSE in the target's units."""
@@ -95,12 +135,56 @@ def is_imbalanced(counts: Array) -> bool:
     return bool(counts.any() and counts.max() > 10 * counts[counts > 0].min())
 
 
-def choose_measure(metric: str, class_counts: Array, variance: float) -> Measure:
-    """From the setting, and the training rows' classes or else their target's variance."""
+def choose_measure(
+    metric: Metric | Auto, class_counts: Array, variance: float, costs: tuple[float, ...] = ()
+) -> Measure:
+    """From the settings, and the training rows' classes or else their target's variance."""
     if not len(class_counts):
         return Measure("rmse", variance)
-    balanced = is_imbalanced(class_counts) if metric == "auto" else metric == "balanced_error"
-    return Measure("balanced_error" if balanced else "error")
+    if metric == "auto":
+        metric = "balanced_error" if is_imbalanced(class_counts) and not costs else "error"
+    if metric == "log_loss":
+        prior = class_counts[class_counts > 0] / class_counts.sum()
+        return Measure(metric, float(-prior @ np.log(prior)), costs)
+    return Measure(metric, costs=costs)
+
+
+def class_costs(given: Mapping[str, float], classes: Sequence[str]) -> tuple[float, ...]:
+    """`diagnosis.costs`, by class number."""
+    costs = [1.0] * len(classes)
+    for label, cost in given.items():
+        alike = [number for number, own in enumerate(classes) if own.casefold() == label.casefold()]
+        if label not in classes and len(alike) != 1:
+            raise InputError(f"diagnosis.costs names {label!r}, which is no class.\n{suggestion(label, classes)}")
+        costs[classes.index(label) if label in classes else alike[0]] = cost
+    return tuple(costs) if given else ()
+
+
+def misranking_scores(truth: Array, probabilities: Array) -> Array:
+    """Their mean is 1 − AUC, and their spread is DeLong's. Over two classes: of each against the rest, averaged."""
+    present = [own for own in np.unique(truth).tolist() if own < probabilities.shape[1]]
+    judged, scores = present[-1:] if probabilities.shape[1] == 2 else present, np.zeros(len(truth))
+    if len(present) < 2:
+        return scores + 0.5
+    for own in judged:
+        members, column = truth == own, probabilities[:, own]
+        # For each row, the share of the other side that it is ranked wrongly against.
+        of_members, of_others = (
+            1 - _share_below(column[members], column[~members]),
+            _share_below(column[~members], column[members]),
+        )
+        error = of_members.mean()
+        scores[members] += error + (of_members - error) / members.mean()
+        scores[~members] += error + (of_others - error) / (~members).mean()
+    return scores / len(judged)
+
+
+def _share_below(values: Array, others: Array) -> Array:
+    """Ties count half."""
+    ordered = np.sort(others)
+    return np.asarray(
+        (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / (2 * len(others))
+    )
 
 
 def points(share: float) -> str:

@@ -10,7 +10,7 @@ from regtool.diagnosis.checks import longer
 from regtool.diagnosis.evidence import DataFacts, Remedy
 
 _USUAL_LAMBDA = 3.0  # as a prior on the weights, a good λ hardly depends on the number of rows
-_USUAL_RATES = {"adam": 3e-3, "rmsprop": 1e-3, "sgd": 0.1, "momentum": 0.1}
+_USUAL_RATES = {"adam": 3e-3, "rmsprop": 1e-3, "sgd": 0.1, "momentum": 0.1, "muon": 0.03}
 _WIDEST = 2048
 
 
@@ -62,7 +62,7 @@ def long_shots(config: Config, data: DataFacts) -> Iterator[Remedy]:
     fresh = switched_off("lambda", "l1", "input_keep_prob", "max_norm") | {"network.init": "auto"}
     yield Remedy(
         "The recipe of regtool init",
-        fresh | recipe(m, data.number_inputs, data.images, len(data.classes), data.imbalanced),
+        fresh | recipe(m, data.number_inputs, data.images, len(data.classes), bool(config.data.folds)),
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from regtool.config import Config
 from regtool.config.changes import as_options, effective
+from regtool.config.recipe import FOLDS
 from regtool.diagnosis import options
 from regtool.diagnosis.checks import Check, can_fold
 from regtool.diagnosis.evidence import Evidence, Remedy
@@ -72,7 +73,7 @@ def _for_verdicts(
 ) -> Iterator[Remedy]:
     problem = main_problem(verdicts)
     if not verdicts.variance.firm and can_fold(evidence) and not (verdicts.bias.level == "high" and verdicts.bias.firm):
-        yield Remedy("Settle the verdict by cross-validation", {"data.folds": 5})
+        yield Remedy("Settle the verdict by cross-validation", {"data.folds": FOLDS})
     if problem == "mismatch":
         yield _like_dev(config, run)
     elif problem == "bias" and verdicts.bias.level == "unknown":

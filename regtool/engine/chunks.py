@@ -21,14 +21,14 @@ class Chunk:
     scratch_exempt: list[Array]  # the parts of `scratch` that lie where the rest does
 
 
-def cut(theta: Array, gradient: Array, moments: Array, architecture: Architecture) -> Iterator[Chunk]:
+def cut(theta: Array, gradient: Array, moments: Array, architecture: Architecture, within: range) -> Iterator[Chunk]:
     """Several whole nets to a chunk where they are small, else several chunks to a net."""
-    K, parameters = theta.shape
+    K, parameters = len(theta), len(within)
     together = max(1, _VALUES // parameters)
     space = zeros((_VALUES,), theta.dtype)
     for first in range(0, K, together):
-        for left in range(0, parameters, _VALUES):
-            at = (slice(first, first + together), slice(left, left + _VALUES))
+        for left in within[::_VALUES]:
+            at = (slice(first, first + together), slice(left, min(left + _VALUES, within.stop)))
             part = theta[at]
             scratch = space[: part.size].reshape(part.shape)
             weights, exempt = [], []

@@ -31,9 +31,15 @@ def useful_threads(settings: StackSettings) -> int:
 
 def seconds(settings: StackSettings, rows: int, models: int) -> float:
     net, steps = settings.architecture, math.ceil(rows / settings.batch_size) + 5
-    products = 3 * net.parameters * settings.batch_size * net.ensemble
-    each = products * _SECONDS_A_PRODUCT + _working_values(settings) * _SECONDS_A_VALUE
+    each = products(settings) * _SECONDS_A_PRODUCT + _working_values(settings) * _SECONDS_A_VALUE
     return settings.epochs * steps * (12 * len(net.widths) * _SECONDS_A_CALL + models * each)
+
+
+def products(settings: StackSettings) -> int:
+    """Multiplications in one model's step."""
+    net = settings.architecture
+    shapes = [sorted(span.slot.shape) for span in net.weights[:-1]] if settings.optimizer == "muon" else []
+    return net.ensemble * (3 * net.parameters * settings.batch_size + sum(n * n * (11 * n + 2 * m) for n, m in shapes))
 
 
 def _working_values(settings: StackSettings) -> int:

@@ -14,9 +14,7 @@ _BLOWN_UP = 1e4
 _CONTENDERS = 64
 
 
-def after_epoch(
-    model: ModelState, record: Array, weights: Array, dev_predictions: Array, patience: int | None
-) -> ModelState:
+def after_epoch(model: ModelState, record: Array, weights: Array, dev_rows: Array, patience: int | None) -> ModelState:
     """With patience, the best epoch by dev error (ties by dev loss) is delivered; without, the last."""
     epoch, log = model.epochs + 1, model.log
     log[epoch - 1] = record
@@ -27,9 +25,9 @@ def after_epoch(
         return replace(model, epochs=epoch, status=status, best_epoch=epoch, weights=weights)
 
     def rank(candidate: int) -> tuple[float, float]:
-        return log[candidate - 1, _DEV_ERROR], log[candidate - 1, _DEV_LOSS]
+        return round(float(log[candidate - 1, _DEV_ERROR]), 12), log[candidate - 1, _DEV_LOSS]  # equal errors tie
 
-    contenders = {**model.contenders, epoch: dev_predictions}
+    contenders = {**model.contenders, epoch: dev_rows}
     if len(contenders) > _CONTENDERS:
         del contenders[max(contenders, key=rank)]
     if epoch == 1 or rank(epoch) < rank(model.best_epoch):

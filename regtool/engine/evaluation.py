@@ -1,25 +1,15 @@
 """Clean passes: no dropout, augmentation or penalty. Nothing here takes a random generator."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-
 import numpy as np
 
 from regtool.array_types import Array
-from regtool.engine import losses
 from regtool.engine.architecture import Architecture
 from regtool.engine.arrays import zeros
 from regtool.engine.network import Network
-from regtool.engine.settings import InputRows, LabelledRows
+from regtool.engine.settings import InputRows
 
 _BLOCK_VALUES = 262_144
 _BLOCK_ROWS = (64, 1024)
-
-
-@dataclass(frozen=True)
-class Scored:
-    predictions: Array  # (models, rows)
-    losses: Array  # (models, rows)
 
 
 class Evaluator:
@@ -30,18 +20,19 @@ class Evaluator:
         self._theta = zeros((1, architecture.size), dtype)
         self._networks: dict[int, tuple[Network, Array]] = {}  # kept, as fresh memory costs page faults
 
-    def logits(self, theta: Array, inputs: InputRows) -> Array:
+    def logits(self, theta: Array, inputs: InputRows, rows: Array | None = None) -> Array:
         """(models, outputs, rows). An ensemble's logits are the mean of its nets'."""
-        return np.concatenate([Z for _, Z in self._blocks(theta, inputs, np.arange(len(inputs)))], axis=2)
-
-    def score(self, theta: Array, examples: LabelledRows, rows: Array | None = None) -> Scored:
-        loss = self._architecture.loss
-        rows = np.arange(len(examples.targets)) if rows is None else rows
-        predicted, lost = [], []
-        for block, Z in self._blocks(theta, examples.inputs, rows):
-            predicted.append(losses.predictions(loss, Z))
-            lost.append(losses.row_losses(loss, Z, examples.targets[block]))
-        return Scored(np.concatenate(predicted, axis=1), np.concatenate(lost, axis=1))
+        rows = np.arange(len(inputs)) if rows is None else rows
+        Z = np.empty((len(theta), self._architecture.widths[-1], len(rows)), self._theta.dtype)
+        for start in range(0, len(rows), self._block):
+            block = slice(start, start + self._block)
+            network, X = self._encoded(inputs, rows[block])
+            for k, net in enumerate(theta):
+                if len(theta) > 1 or not start:
+                    self._theta[0] = net
+                Z[k, :, block] = network.forward(X)[0]
+        ensemble = self._architecture.ensemble
+        return Z if ensemble == 1 else np.asarray(Z.reshape(-1, ensemble, *Z.shape[1:]).mean(axis=1))
 
     def dead_units(self, theta: Array, inputs: InputRows, rows: Array) -> tuple[float, ...]:
         """The share of each rectifier's units that are 0 on all these rows, over all nets."""
@@ -53,18 +44,6 @@ class Evaluator:
             rectified = (bound.output[0, :-1] for layer, bound in network.passes if layer.is_rectifier)
             shares.append([1 - A.any(axis=1).mean() for A in rectified])
         return tuple(np.mean(shares, axis=0).tolist())
-
-    def _blocks(self, theta: Array, inputs: InputRows, rows: Array) -> Iterator[tuple[Array, Array]]:
-        ensemble, outputs = self._architecture.ensemble, self._architecture.widths[-1]
-        for start in range(0, len(rows), self._block):
-            block = rows[start : start + self._block]
-            network, X = self._encoded(inputs, block)
-            Z = np.empty((len(theta), outputs, len(block)), self._theta.dtype)
-            for k, net in enumerate(theta):
-                if len(theta) > 1 or not start:
-                    self._theta[0] = net
-                Z[k] = network.forward(X)[0]
-            yield block, Z if ensemble == 1 else Z.reshape(-1, ensemble, *Z.shape[1:]).mean(axis=1)
 
     def _encoded(self, inputs: InputRows, rows: Array) -> tuple[Network, Array]:
         if len(rows) not in self._networks:

@@ -83,6 +83,8 @@ class GradientCheck:
         )
         if loss == "regression":
             terms = np.square(Z - Y) / 2
+        elif loss == "poisson":
+            terms = np.exp(Z) - Y * Z
         elif loss == "binary":
             terms = np.logaddexp(0, Z) - Y * Z
         else:

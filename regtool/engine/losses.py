@@ -1,4 +1,4 @@
-"""The three output layers. All work from the logits Z, (K, outputs, batch), so none takes log(0)."""
+"""The output layers. All work from the logits Z, (K, outputs, batch), so none takes log(0)."""
 
 from typing import Literal
 
@@ -6,10 +6,11 @@ import numpy as np
 
 from regtool.array_types import Array
 
-Loss = Literal["binary", "multiclass", "regression"]
+Loss = Literal["binary", "multiclass", "regression", "poisson"]
 
 # e⁻⁴⁰ changes no sum, and anything much smaller turns subnormal and slow on its way back.
 _LOWEST_LOGIT = -40
+_HIGHEST_LOG_RATE = 20  # beyond it one early overshoot would be infinite
 # numpy converts a Python number anew in every call, which doubles the cost on a small batch.
 _HALF, _ONE = np.array(0.5, np.float32), np.array(1, np.float32)
 
@@ -22,18 +23,12 @@ def sigmoid(Z: Array) -> None:
     Z *= _HALF
 
 
-def probabilities(loss: Loss, Z: Array) -> Array | None:
-    """(rows, classes) in float64, from one model's logits."""
-    if loss == "regression":
-        return None
-    output(loss, Y := Z[None].astype(np.float64))
-    return np.vstack([1 - Y[0], Y[0]]).T if loss == "binary" else np.asarray(Y[0].T)
-
-
 def output(loss: Loss, Z: Array) -> None:
-    """Z ← Ŷ: sigmoid, softmax, or as it is. With each one's loss, ∂loss/∂Z = Ŷ − Y."""
+    """Z ← Ŷ: sigmoid, softmax, exp, or as it is. With each one's loss, ∂loss/∂Z = Ŷ − Y."""
     if loss == "binary":
         sigmoid(Z)
+    elif loss == "poisson":
+        np.exp(np.minimum(Z, _HIGHEST_LOG_RATE, out=Z), out=Z)
     elif loss == "multiclass":
         Z -= np.maximum.reduce(Z, axis=1, keepdims=True)
         np.maximum(Z, _LOWEST_LOGIT, out=Z)
@@ -44,7 +39,7 @@ def output(loss: Loss, Z: Array) -> None:
 def target_matrix(loss: Loss, y: Array, outputs: int, smoothing: float, dtype: str) -> Array:
     """Y (…, outputs, batch) from y (…, batch). Smoothing ε: Y = (1 − ε) · one-hot + ε / classes."""
     y = y[..., None, :]
-    if loss == "regression":
+    if loss in ("regression", "poisson"):
         return y.astype(dtype)
     Y = (y if loss == "binary" else y == np.arange(outputs, dtype=y.dtype)[:, None]).astype(dtype)
     if smoothing:
@@ -54,18 +49,18 @@ def target_matrix(loss: Loss, y: Array, outputs: int, smoothing: float, dtype: s
 
 
 def row_losses(loss: Loss, Z: Array, y: Array) -> Array:
-    """(K, batch): cross-entropy, or ½(ŷ − y)²."""
+    """(K, batch): cross-entropy, ½(ŷ − y)², or Poisson's ŷ − y − y·log(ŷ / y)."""
     if loss == "multiclass":
         Z = Z - Z.max(axis=1, keepdims=True)
         return np.asarray(np.log(np.exp(Z).sum(axis=1)) - Z[:, y, np.arange(len(y))])
     z, y = Z[:, 0], y.astype(Z.dtype)
     if loss == "binary":
         return np.asarray(np.maximum(z, 0) - y * z + np.log1p(np.exp(-np.abs(z))))
+    if loss == "poisson":
+        return np.asarray(values(loss, z) - y - y * (z - np.log(np.where(y > 0, y, 1))))
     return np.asarray(0.5 * np.square(z - y))
 
 
-def predictions(loss: Loss, Z: Array) -> Array:
-    """(K, batch): class numbers, or values."""
-    if loss == "multiclass":
-        return np.asarray(Z.argmax(axis=1))
-    return (Z[:, 0] > 0).astype(np.intp) if loss == "binary" else Z[:, 0]
+def values(loss: Loss, z: Array) -> Array:
+    """ŷ in regression."""
+    return np.asarray(np.exp(np.minimum(z, _HIGHEST_LOG_RATE))) if loss == "poisson" else z

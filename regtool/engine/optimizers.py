@@ -11,9 +11,14 @@ from regtool.engine.chunks import Chunk
 from regtool.engine.settings import StackSettings
 
 EPSILON = 1e-8
-MOMENTS = {"sgd": 0, "momentum": 1, "rmsprop": 1, "adam": 2}
+MOMENTS = {"sgd": 0, "momentum": 1, "rmsprop": 1, "adam": 2, "muon": 2}
 
 _WARM_UP = 0.05
+
+
+def elementwise(optimizer: str) -> str:
+    """What moves the parameters that Muon does not."""
+    return "adam" if optimizer == "muon" else optimizer
 
 
 def rate_factors(settings: StackSettings, t: Array, total_steps: int) -> Array:
@@ -27,11 +32,12 @@ def rate_factors(settings: StackSettings, t: Array, total_steps: int) -> Array:
 
 def folded_constants(settings: StackSettings, t: Array) -> tuple[Array, Array]:
     """The factor on α, and the ε, that give the textbook step from V and S."""
-    corrected = settings.optimizer == "adam"
+    optimizer = elementwise(settings.optimizer)
+    corrected = optimizer == "adam"
     v_over_V, root_s_over_S = np.ones(len(t)), np.ones(len(t))
-    if settings.optimizer in ("momentum", "adam"):
+    if optimizer in ("momentum", "adam"):
         v_over_V *= (1 - settings.beta1) / (1 - corrected * settings.beta1**t)
-    if settings.optimizer in ("rmsprop", "adam"):
+    if optimizer in ("rmsprop", "adam"):
         root_s_over_S *= np.sqrt((1 - settings.beta2) / (1 - corrected * settings.beta2**t))
     return v_over_V / root_s_over_S, EPSILON / root_s_over_S
 

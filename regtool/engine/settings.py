@@ -28,6 +28,11 @@ class LabelledRows(Protocol):
         """(m,) class numbers, or scaled values."""
 
 
+class Judge(Protocol):
+    def error(self, Z: Array, targets: Array) -> tuple[float, Array]:
+        """Of one model's logits, (outputs, rows): the error that ranks epochs, and what to keep of each row."""
+
+
 @dataclass(frozen=True)
 class StackSettings:
     """Models that agree in these, on the same rows, train as one stack."""
@@ -36,14 +41,13 @@ class StackSettings:
     epochs: int
     batch_size: int
     init: Init = "he"
-    optimizer: Literal["sgd", "momentum", "rmsprop", "adam"] = "adam"
+    optimizer: Literal["sgd", "momentum", "rmsprop", "adam", "muon"] = "adam"
     beta1: float = 0.9
     beta2: float = 0.999
     schedule: Literal["constant", "cosine"] = "constant"
     clip_norm: float | None = None
     label_smoothing: float = 0
     class_weights: tuple[float, ...] | None = None
-    balanced_error: bool = False
     augmentation: Augmentation | None = None
     dtype: str = "float32"
 
@@ -55,4 +59,4 @@ class ModelSettings:
     learning_rate: float = 1e-3
     penalties: Penalties = field(default_factory=Penalties)
     patience: int | None = None
-    member: int = 0  # place in its ensemble
+    member: int = 0  # place among its model's nets; in a model, its first net's

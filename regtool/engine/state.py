@@ -29,7 +29,7 @@ class ModelState:
     status: Progress = "training"
     epochs: int = 0
     best_epoch: int = 0
-    contenders: Mapping[int, Array] = field(default_factory=dict)  # dev predictions of the best few epochs
+    contenders: Mapping[int, Array] = field(default_factory=dict)  # what the judge kept of the best few epochs
 
     @property
     def history(self) -> Array:

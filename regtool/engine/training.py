@@ -10,11 +10,12 @@ from regtool.engine.arrays import zeros_together
 from regtool.engine.batches import Batches
 from regtool.engine.early_stopping import after_epoch
 from regtool.engine.evaluation import Evaluator
+from regtool.engine.losses import Loss, row_losses
 from regtool.engine.network import Network
 from regtool.engine.optimizers import MOMENTS
 from regtool.engine.parameters import starting_weights, weight_norms
 from regtool.engine.penalties import penalty
-from regtool.engine.settings import LabelledRows, ModelSettings, StackSettings
+from regtool.engine.settings import Judge, LabelledRows, ModelSettings, StackSettings
 from regtool.engine.state import ModelState, StackState, history_columns
 from regtool.engine.update import Updater
 
@@ -22,7 +23,11 @@ CURVE_ROWS = 1_000  # of the fixed sample on which the train curve is measured
 
 
 def nets_of(settings: StackSettings, models: Sequence[ModelSettings]) -> list[ModelSettings]:
-    return [replace(model, member=member) for model in models for member in range(settings.architecture.ensemble)]
+    return [
+        replace(model, member=model.member + member)
+        for model in models
+        for member in range(settings.architecture.ensemble)
+    ]
 
 
 class Stack:
@@ -59,10 +64,10 @@ def start(
 ) -> StackState:
     theta = starting_weights(settings, nets_of(settings, models)) if theta is None else theta
     columns = len(history_columns(len(settings.architecture.weights)))
+    rows = _curve_rows(train)
     with np.errstate(all="ignore"):
-        losses = (
-            Evaluator(settings.architecture, settings.dtype).score(theta, train, _curve_rows(train)).losses.mean(axis=1)
-        )
+        Z = Evaluator(settings.architecture, settings.dtype).logits(theta, train.inputs, rows)
+        losses = row_losses(settings.architecture.loss, Z, train.targets[rows]).mean(axis=1)
     states = tuple(
         ModelState(np.zeros((settings.epochs, columns)), weights, float(loss))
         for weights, loss in zip(np.split(theta, len(models)), losses, strict=True)
@@ -71,12 +76,17 @@ def start(
 
 
 def epochs(
-    settings: StackSettings, models: Sequence[ModelSettings], train: LabelledRows, dev: LabelledRows, state: StackState
+    settings: StackSettings,
+    models: Sequence[ModelSettings],
+    train: LabelledRows,
+    dev: LabelledRows,
+    judge: Judge,
+    state: StackState,
 ) -> Iterator[StackState]:
     """Trains on from `state`, and yields a new state after every epoch, until every model has stopped."""
     architecture, ensemble, m = settings.architecture, settings.architecture.ensemble, len(train.targets)
     evaluator = Evaluator(settings.architecture, settings.dtype)
-    curves = _Curve(settings, train, _curve_rows(train)), _Curve(settings, dev, np.arange(len(dev.targets)))
+    curves = (train, _curve_rows(train)), (dev, np.arange(len(dev.targets)))
     stack = None
     while active := state.active:
         if stack is None or len(stack.theta) != len(state.theta):
@@ -86,13 +96,13 @@ def epochs(
         with np.errstate(all="ignore"):
             gradient_norms = stack.run_epoch(state.epoch + 1)
             theta, moments = stack.theta.copy(), stack.moments.copy()
-            (train_scores, _), (dev_scores, predicted) = (curve.measure(evaluator, theta) for curve in curves)
+            on_train, on_dev = (_measure(evaluator, architecture.loss, judge, theta, *curve) for curve in curves)
             norms = np.hstack([weight_norms(theta, architecture), gradient_norms])
             for k, model in enumerate(active):
                 own, own_settings = slice(k * ensemble, (k + 1) * ensemble), models[model]
                 cost = [penalty(theta[own], architecture, own_settings.penalties, m)]
-                record = np.concatenate([train_scores[k], dev_scores[k], cost, norms[own].sum(0) / ensemble])
-                states[model] = after_epoch(states[model], record, theta[own], predicted[k], own_settings.patience)
+                record = np.concatenate([on_train[k][:2], on_dev[k][:2], cost, norms[own].sum(0) / ensemble])
+                states[model] = after_epoch(states[model], record, theta[own], on_dev[k][2], own_settings.patience)
         going_on = [states[model].status == "training" for model in active]
         if not all(going_on):
             kept = np.repeat(going_on, ensemble)
@@ -106,25 +116,10 @@ def _curve_rows(train: LabelledRows) -> Array:
     return np.arange(m) if m <= CURVE_ROWS else np.sort(np.random.default_rng(0).choice(m, CURVE_ROWS, False))
 
 
-class _Curve:
-    """Clean loss and error on fixed rows. In regression the error is the mean square, in scaled units."""
-
-    def __init__(self, settings: StackSettings, examples: LabelledRows, rows: Array) -> None:
-        self._examples, self._rows, self._y = examples, rows, examples.targets[rows]
-        self._regression = settings.architecture.loss == "regression"
-        # Errors are counted by class, in whole numbers, so that epochs with equal errors tie exactly.
-        by_class = self._y if settings.balanced_error else np.zeros(len(rows), int)
-        self._order = np.argsort(by_class, kind="stable")
-        _, self._starts, self._counts = np.unique(by_class[self._order], return_index=True, return_counts=True)
-
-    def measure(self, evaluator: Evaluator, theta: Array) -> tuple[Array, Array]:
-        """Loss and error (models, 2), and the predictions (models, rows)."""
-        scored = evaluator.score(theta, self._examples, self._rows)
-        scores = np.empty((len(scored.losses), 2))
-        scores[:, 0] = scored.losses.astype(np.float64).sum(axis=1) / len(self._rows)
-        if self._regression:
-            scores[:, 1] = 2 * scores[:, 0]
-            return scores, scored.predictions
-        wrong = np.add.reduceat((scored.predictions != self._y)[:, self._order], self._starts, 1, np.intp)
-        scores[:, 1] = (wrong / self._counts).sum(axis=1) / len(self._counts)
-        return scores, scored.predictions.astype(np.int16)
+def _measure(
+    evaluator: Evaluator, loss: Loss, judge: Judge, theta: Array, examples: LabelledRows, rows: Array
+) -> list[tuple[float, float, Array]]:
+    """For each model on these rows: the clean loss, the error, and what the judge keeps."""
+    Z, y = evaluator.logits(theta, examples.inputs, rows), examples.targets[rows]
+    mean_losses = row_losses(loss, Z, y).astype(np.float64).sum(axis=1) / len(rows)
+    return [(mean, *judge.error(own, y)) for mean, own in zip(mean_losses.tolist(), Z, strict=True)]

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from regtool.array_types import Array
-from regtool.engine import optimizers, penalties
+from regtool.engine import muon, optimizers, penalties
 from regtool.engine.arrays import per_net
 from regtool.engine.chunks import cut
 from regtool.engine.settings import ModelSettings, StackSettings
@@ -30,10 +31,18 @@ class Updater:
         self._rates = np.array([net.learning_rate for net in nets])
         strengths = [net.penalties for net in nets]
         self._decays = np.array([own.weight_decay for own in strengths])
+        architecture = settings.architecture
+        by_muon = architecture.weights[:-1] if settings.optimizer == "muon" else []
+        self._matrices = [[span.of(array) for array in (theta, gradient, moments[0])] for span in by_muon]
+        # θ in stretches, of which every second one is a matrix of Muon's.
+        edges = [0, *(edge for span in by_muon for edge in (span.start, span.end)), architecture.size]
         self._chunks = [
-            (chunk, penalties.gradient_terms(chunk, strengths[chunk.nets], m))
-            for chunk in cut(theta, gradient, moments, settings.architecture)
+            (chunk, penalties.gradient_terms(chunk, strengths[chunk.nets], m), number % 2 == 0)
+            for number, (start, end) in enumerate(pairwise(edges))
+            if start < end
+            for chunk in cut(theta, gradient, moments, architecture, range(start, end))
         ]
+        self._optimizer = optimizers.elementwise(settings.optimizer)
         limited = any(own.max_norm for own in strengths)
         self._max_norm = per_net([own.max_norm or math.inf for own in strengths], dtype, axes=3)
         self._limited = [span.of(theta) for span in settings.architecture.weights] if limited else []
@@ -44,6 +53,7 @@ class Updater:
         self._steps_before = (epoch - 1) * self._steps
         t = self._steps_before + np.arange(1, self._steps + 1)
         alpha = np.outer(optimizers.rate_factors(settings, t, settings.epochs * self._steps), self._rates)  # (steps, K)
+        self._alpha = alpha
         factor, epsilon = optimizers.folded_constants(settings, t)
         self._epsilons = epsilon.astype(settings.dtype)
         self._step_sizes = self._by_step(alpha * factor[:, None])
@@ -61,14 +71,18 @@ class Updater:
         step_size, epsilon = self._step_sizes[step, ...], self._epsilons[step, ...]
         kept = None if self._kept is None else self._kept[step, ...]
         flush = (self._steps_before + step + 1) % _FLUSH_EVERY == 0
-        for chunk, penalty_terms in self._chunks:
+        for chunk, penalty_terms, is_elementwise in self._chunks:
             for add_term in penalty_terms:
                 add_term()
             if kept is not None:
                 penalties.decay_weights(chunk, kept[chunk.nets] if kept.ndim else kept)
-            size = step_size[chunk.nets] if step_size.ndim else step_size
-            optimizers.descend(settings.optimizer, chunk, size, *self._betas, epsilon)
+            if is_elementwise:
+                size = step_size[chunk.nets] if step_size.ndim else step_size
+                optimizers.descend(self._optimizer, chunk, size, *self._betas, epsilon)
             if flush:
                 optimizers.flush_tiny_values(chunk)
+        for arrays in self._matrices:
+            for W, dW, v, rate in zip(*arrays, self._alpha[step].tolist(), strict=True):
+                muon.descend(W, dW, v, rate, self._betas[0])
         for W in self._limited:
             penalties.limit_norms(W, self._max_norm)

@@ -16,7 +16,7 @@ from regtool.data.prepare.dataset import Dataset, prepare
 from regtool.engine import costs
 from regtool.engine.settings import StackSettings
 from regtool.engine.state import StackState
-from regtool.model.fit import Fit, fit_stack
+from regtool.model.fit import Fit, FoldNets, deliver, train_fold
 from regtool.model.resolving import resolve
 from regtool.runs.checkpoints import Checkpoint
 
@@ -24,16 +24,20 @@ from regtool.runs.checkpoints import Checkpoint
 @dataclass(frozen=True)
 class Job:
     configs: tuple[Config, ...]  # that stack
-    fold: int | None
+    fold: int
     rough_seconds: float
     memory: int
+    products: int  # of one step
     score_test: bool = False
     checkpoint: Path | None = None
     deadline: float | None = None  # by time.time(); past it the job gives up
 
 
-JobResults = Iterator[tuple[int, list[Fit]]]
-"""Each job's place in its list, with its fits, as the jobs end."""
+JobResult = list[Fit] | list[FoldNets]
+"""For each config: its fit, or with folds its part of that. Empty if the deadline came first."""
+
+JobResults = Iterator[tuple[int, JobResult]]
+"""Each job's place in its list, with its result, as the jobs end."""
 
 
 class _Overdue(Exception):
@@ -48,20 +52,21 @@ def stacked_jobs(configs: Sequence[Config], datasets: DatasetCache, workers: int
     for data, own in by_data.items():
         for config in own:
             dataset = datasets.dataset(config)
-            stackable[data, resolve(config, dataset).stack, len(dataset.splits["train"])].append(config)
+            stackable[data, resolve(config, dataset).stack, dataset.rows["train"]].append(config)
     for (data, settings, rows), group in stackable.items():
-        folds = [None, *range(data.folds or 0)]
+        folds = range(data.folds or 1)
         stacks = math.ceil(len(group) / costs.stack_size(settings))
         if len(stackable) * len(folds) < workers or len(stackable) == 1 == len(folds):  # an equal share for each
             stacks = min(len(group), math.ceil(stacks / workers) * workers)
         group.sort(key=lambda config: config.seed)  # nets of one seed share their batches and random bits
         for part in np.array_split(np.arange(len(group)), stacks):
             seconds, memory = costs.seconds(settings, rows, len(part)), costs.memory(settings) * len(part)
-            yield from (Job(tuple(group[at] for at in part), fold, seconds, memory) for fold in folds)
+            yield from (
+                Job(tuple(group[at] for at in part), fold, seconds, memory, costs.products(settings)) for fold in folds
+            )
 
 
-def run_job(job: Job, data: RawData | Dataset, show: Callable[[StackState], None] = lambda state: None) -> list[Fit]:
-    """A fit for each config; none if the deadline came first."""
+def run_job(job: Job, data: RawData | Dataset, show: Callable[[StackState], None] = lambda state: None) -> JobResult:
     first, checkpoint = job.configs[0], Checkpoint(job.checkpoint)
 
     def on_epoch(state: StackState) -> None:
@@ -72,17 +77,21 @@ def run_job(job: Job, data: RawData | Dataset, show: Callable[[StackState], None
 
     if _is_overdue(job):
         return []
-    dataset = data if isinstance(data, Dataset) else prepare(data, first.data, first.training.dtype, job.fold)
+    dataset = data if isinstance(data, Dataset) else prepare(data, first.data, first.training.dtype)
     try:
-        fits = fit_stack(job.configs, dataset, job.score_test, checkpoint.restore, on_epoch)
+        trained = train_fold(job.configs, dataset, job.fold, checkpoint.restore, on_epoch)
+        if not first.data.folds:
+            return [
+                deliver(config, dataset, [nets], job.score_test)
+                for config, nets in zip(job.configs, trained, strict=True)
+            ]
     except _Overdue:
         return []
     except KeyboardInterrupt:
         checkpoint.save()
         raise
-    if first.data.folds:  # its run is written only with all the folds
-        checkpoint.save()
-    return fits
+    checkpoint.save()  # since the run is written only with all its folds
+    return trained
 
 
 def _is_overdue(job: Job) -> bool:

@@ -1,23 +1,25 @@
-"""Jobs on this machine: in this process, or in one process a core."""
+"""Jobs on this machine: one after another, or in one thread or process a core."""
 
 import os
 import signal
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from functools import cached_property
 
 from regtool import feedback, limits
+from regtool.blas import blas_threads
 from regtool.data.cache import DatasetCache
 from regtool.data.examples import RawData
 from regtool.engine.state import SCORES, StackState
 from regtool.errors import WorkerLost
-from regtool.execution.jobs import Job, JobResults, run_job
-from regtool.model.fit import Fit
+from regtool.execution.jobs import Job, JobResult, JobResults, run_job
 
 _SECONDS_WORTH_PROCESSES = 1.0
+# Threads start at once, but share Python's lock: they suit short work that is mostly large products.
+_SECONDS_FOR_THREADS, _PRODUCTS_FOR_THREADS = 6.0, 5_000_000
 _MOST_MAPPED_ARRAYS = 50  # each takes a file handle, in a worker for two jobs at once, and there may be only 256
 
 
@@ -30,9 +32,17 @@ class LocalWorkers:
         return self._asked_for or limits.cores()
 
     def run(self, jobs: Sequence[Job], datasets: DatasetCache) -> JobResults:
-        worth_it = self._asked_for or self._started or sum(job.rough_seconds for job in jobs) > _SECONDS_WORTH_PROCESSES
-        in_processes = worth_it and len(jobs) > 1 and self.count > 1
-        return self._in_processes(jobs, datasets) if in_processes else _here(jobs, datasets)
+        seconds, free_to_choose = sum(job.rough_seconds for job in jobs), not (self._asked_for or self._started)
+        threads_gain = all(job.products >= _PRODUCTS_FOR_THREADS for job in jobs) and seconds < _SECONDS_FOR_THREADS
+        if (
+            len(jobs) == 1
+            or (free_to_choose and not threads_gain and seconds < _SECONDS_WORTH_PROCESSES)
+            or self.count == 1
+        ):
+            return _here(jobs, datasets)
+        if free_to_choose and threads_gain:
+            return with_progress(_in_threads(jobs, datasets, self.count), jobs)
+        return self._in_processes(jobs, datasets)
 
     def close(self) -> None:
         pass
@@ -58,7 +68,7 @@ class LocalWorkers:
                 ) from None
 
 
-def numbered_job(index: int, job: Job, raw: RawData) -> tuple[int, list[Fit]]:
+def numbered_job(index: int, job: Job, raw: RawData) -> tuple[int, JobResult]:
     return index, run_job(job, raw)
 
 
@@ -81,8 +91,28 @@ def _here(jobs: Sequence[Job], datasets: DatasetCache) -> JobResults:
 
         for index, job in enumerate(jobs):
             config = job.configs[0]
-            yield index, run_job(job, datasets.dataset(config) if job.fold is None else datasets.raw(config), show)
+            yield index, run_job(job, datasets.dataset(config), show)
             before += config.training.epochs
+
+
+def _in_threads(jobs: Sequence[Job], datasets: DatasetCache, count: int) -> JobResults:
+    stopping = threading.Event()
+
+    def stop_if_told(state: StackState) -> None:
+        if stopping.is_set():
+            raise KeyboardInterrupt  # on which the job saves its checkpoint
+
+    pool = ThreadPoolExecutor(count)
+    try:
+        with blas_threads(1):
+            places = {
+                pool.submit(run_job, job, datasets.dataset(job.configs[0]), stop_if_told): at
+                for at, job in enumerate(jobs)
+            }
+            yield from ((places[future], future.result()) for future in as_completed(places))
+    finally:
+        stopping.set()
+        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

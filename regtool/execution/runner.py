@@ -9,7 +9,7 @@ from typing import Protocol
 from regtool.config import Config
 from regtool.data.cache import DatasetCache
 from regtool.execution.jobs import Job, JobResults, stacked_jobs
-from regtool.model.fit import Fit, with_folds
+from regtool.model.fit import Fit, FoldNets, deliver
 from regtool.runs.checkpoints import checkpoint_path
 
 
@@ -39,11 +39,14 @@ def fit_all(
     ]
     # The longest first keeps every worker busy to the end; against a deadline, the shortest first gets most done.
     jobs.sort(key=lambda job: job.rough_seconds, reverse=deadline is None)
-    parts: dict[Config, dict[int | None, Fit]] = defaultdict(dict)
-    for index, fits in workers.run(jobs, datasets) if jobs else ():
-        for fit in fits:
-            own, folds = parts[fit.config], range(fit.config.data.folds or 0)
-            own[jobs[index].fold] = fit
-            if len(own) > len(folds):
-                del parts[fit.config]
-                yield with_folds(own[None], [own[fold] for fold in folds])
+    parts: dict[Config, dict[int, FoldNets]] = defaultdict(dict)
+    for index, results in workers.run(jobs, datasets) if jobs else ():
+        for config, result in zip(jobs[index].configs, results, strict=False):
+            if isinstance(result, Fit):
+                yield result
+                continue
+            assert isinstance(result, FoldNets)
+            parts[config][jobs[index].fold] = result
+            if len(parts[config]) == config.data.folds:
+                folds = [nets for _, nets in sorted(parts.pop(config).items())]
+                yield deliver(config, datasets.dataset(config), folds, score_test)

@@ -9,18 +9,21 @@ import numpy as np
 from regtool.array_types import Array
 from regtool.blas import blas_threads
 from regtool.config import Config
-from regtool.data.prepare.dataset import Dataset, prepare
+from regtool.data.prepare.dataset import Dataset, ScaledRows
 from regtool.diagnosis.evidence import TrainingFacts
 from regtool.diagnosis.intervals import optimism
 from regtool.diagnosis.measures import Results
 from regtool.engine import training
+from regtool.engine.evaluation import Evaluator
 from regtool.engine.penalties import penalty
 from regtool.engine.state import ModelState, StackState, history_columns
 from regtool.model.illustrations import Illustrations, illustrate
 from regtool.model.model import Model
+from regtool.model.outputs import EpochJudge
 from regtool.model.resolving import ResolvedConfig, resolve
 
 _ROWS_FOR_DEAD_UNITS = 500
+_SPLITS: tuple[str, ...] = ("train", "train_dev", "dev", "test", "folds")
 
 
 @dataclass(frozen=True)
@@ -31,79 +34,128 @@ class Fit:
     training: TrainingFacts
     history: Mapping[str, Array]  # by column, a value for each epoch
     model: Model | None = None
-    results: Mapping[str, Results] = field(default_factory=dict)  # by split; `folds` is all their held-out rows
+    results: Mapping[str, Results] = field(default_factory=dict)  # by split
     illustrations: Illustrations = field(default_factory=Illustrations)
 
 
+@dataclass(frozen=True)
+class FoldNets:
+    """One config's nets from one fold; or, without folds, all its nets."""
+
+    theta: Array
+    history: Array
+    training: TrainingFacts
+
+
 def fit(config: Config, dataset: Dataset) -> Fit:
-    """Trains the config, and its folds if it has any."""
-    folds = (prepare(dataset.raw, config.data, config.training.dtype, fold) for fold in range(config.data.folds or 0))
-    return with_folds(fit_stack([config], dataset)[0], [fit_stack([config], fold)[0] for fold in folds])
+    """Its two halves stand apart below, so that many configs and folds can share a stack and the cores."""
+    return deliver(config, dataset, [train_fold([config], dataset, fold)[0] for fold in range(len(dataset.folds))])
 
 
-def fit_stack(
+def train_fold(
     configs: Sequence[Config],
     dataset: Dataset,
-    score_test: bool = True,
+    fold: int,
     restore: Callable[[StackState], StackState] = lambda fresh: fresh,
     on_epoch: Callable[[StackState], None] = lambda state: None,
-) -> list[Fit]:
-    """`fit` for one split or fold, of configs that share their `StackSettings`. Each comes out as it would alone."""
+) -> list[FoldNets]:
+    """For configs that share their `StackSettings`. Each comes out as it would alone."""
     started, resolved = time.perf_counter(), [resolve(config, dataset) for config in configs]
-    stack, models = resolved[0].stack, [own.model for own in resolved]
-    train, dev = dataset.splits["train"], dataset.splits["dev"]
+    stack, judge, groups = resolved[0].stack, resolved[0].judge, dataset.folds[fold].dev.groups
+    models = [replace(own.model, member=fold * stack.architecture.ensemble) for own in resolved]
+    train, dev = (ScaledRows.of(split, judge.target) for split in dataset.folds[fold])
     with blas_threads(resolved[0].threads), np.errstate(all="ignore"):
         fresh = training.start(stack, models, train)
         state = restore(fresh)
-        for state in training.epochs(stack, models, train, dev, state):  # noqa: B020  (the last one is the result)
+        for state in training.epochs(stack, models, train, dev, judge, state):  # noqa: B020  (the last is the result)
             on_epoch(state)
-        seconds = (time.perf_counter() - started) / len(models)
-        fits = []
-        for own, first, last in zip(resolved, fresh.models, state.models, strict=True):
-            cost = first.starting_loss + penalty(first.weights, stack.architecture, own.model.penalties, len(train))
-            parameters = stack.architecture.parameters * stack.architecture.ensemble
+        seconds, found = (time.perf_counter() - started) / len(models), []
+        for own, first, last in zip(models, fresh.models, state.models, strict=True):
             facts = TrainingFacts(
-                "diverged", last.epochs, last.best_epoch, parameters, seconds=seconds, starting_cost=cost
+                status="diverged" if last.status == "diverged" else "completed",
+                epochs=last.epochs,
+                best_epoch=last.best_epoch,
+                parameters=stack.architecture.parameters * stack.architecture.ensemble,
+                optimism=_epoch_optimism(last, judge, dev.targets, groups),
+                seconds=seconds,
+                starting_cost=first.starting_loss
+                + penalty(first.weights, stack.architecture, own.penalties, len(train.targets)),
             )
-            fits.append(_finished(own, dataset, last, facts, score_test))
-    return fits
+            found.append(FoldNets(last.weights, last.history, facts))
+    return found
 
 
-def with_folds(main: Fit, folds: Sequence[Fit]) -> Fit:
-    """The delivered model's fit, with the held-out rows of all folds beside it."""
-    if not folds or main.model is None:
-        return main
-    if diverged := next((fold for fold in folds if fold.model is None), None):
-        return diverged
-    held_out = [fold.results["dev"] for fold in folds]
-    mean = float(np.average([fold.training.optimism for fold in folds], weights=[len(own.truth) for own in held_out]))
-    results = {**main.results, "folds": Results.pooled(held_out)}
-    return replace(main, training=replace(main.training, optimism=mean), results=results)
+def deliver(config: Config, dataset: Dataset, folds: Sequence[FoldNets], score_test: bool = True) -> Fit:
+    """The average of all folds' nets, calibrated. Each row of train and dev is judged by its own fold's nets."""
+    resolved = resolve(config, dataset)
+    columns = history_columns(len(resolved.stack.architecture.weights))
+    if failed := next((fold for fold in folds if fold.training.status == "diverged"), None):
+        return Fit(resolved.written, failed.training, dict(zip(columns, failed.history.T, strict=True)))
+    facts, history = _together(folds)
+    diverged = Fit(resolved.written, replace(facts, status="diverged"), dict(zip(columns, history.T, strict=True)))
+    with blas_threads(resolved.threads), np.errstate(all="ignore"):
+        model, results = _calibrated(resolved, dataset, folds)
+        for name in ("train_dev", "test") if score_test else ("train_dev",):
+            if name in dataset.splits:
+                results[name] = model.score(dataset.splits[name])
+        if not all(np.isfinite(own.predicted).all() for own in results.values()):
+            return diverged
+        train = dataset.splits["train"]
+        evaluator = Evaluator(model.architecture, resolved.stack.dtype)
+        facts = replace(
+            facts, dead_units=evaluator.dead_units(model.theta, train.inputs, train.sample(_ROWS_FOR_DEAD_UNITS))
+        )
+        shown = illustrate(model, dataset, results["dev"], resolved.stack.augmentation).allowed_by(resolved.written)
+    in_order = {name: results[name] for name in _SPLITS if name in results}
+    return Fit(resolved.written, facts, diverged.history, model, in_order, shown)
 
 
-def _finished(config: ResolvedConfig, dataset: Dataset, state: ModelState, facts: TrainingFacts, test: bool) -> Fit:
-    architecture = config.stack.architecture
-    history = dict(zip(history_columns(len(architecture.weights)), state.history.T, strict=True))
-    diverged = Fit(config.written, facts, history)
-    if state.status == "diverged":
-        return diverged
-    model = Model(architecture, dataset.preprocessing, state.weights)
-    wanted = ["dev"] if dataset.fold is not None else [name for name in dataset.splits if name != "test" or test]
-    results = {name: model.score(dataset.splits[name], with_probabilities=name != "train") for name in wanted}
-    if not all(np.isfinite(own.predicted).all() for own in results.values()):
-        return diverged
-    facts = replace(facts, status="completed", optimism=_epoch_optimism(config, dataset, state))
-    if dataset.fold is not None:
-        return Fit(config.written, facts, history, model, results)
-    train = dataset.splits["train"]
-    dead = model.evaluator().dead_units(model.theta, train.inputs, train.sample(_ROWS_FOR_DEAD_UNITS))
-    shown = illustrate(model, dataset, results["dev"], config.stack.augmentation).allowed_by(config.written)
-    return Fit(config.written, replace(facts, dead_units=dead), history, model, results, shown)
+def _calibrated(
+    config: ResolvedConfig, dataset: Dataset, folds: Sequence[FoldNets]
+) -> tuple[Model, dict[str, Results]]:
+    """The model, with the results of train and dev."""
+    stack, calibration = config.stack, config.judge.calibration
+    preprocessing = replace(dataset.preprocessing, target=config.judge.target)
+    members = [Model(stack.architecture, preprocessing, fold.theta) for fold in folds]
+    logits = [member.logits(rows.dev) for member, rows in zip(members, dataset.folds, strict=True)]
+    if dataset.classes and all(np.isfinite(Z).all() for Z in logits):
+        # A temperature changes no plain decision. Offsets are for where training bent the odds, or the cut is moved.
+        with_offsets = bool(calibration.offsets or calibration.costs or stack.label_smoothing)
+        calibration = calibration.fitted(np.hstack(logits), dataset.splits["dev"].truth, with_offsets)
+    trained, held_out = [], []
+    for member, Z, rows in zip(members, logits, dataset.folds, strict=True):
+        member = replace(member, calibration=calibration)
+        trained.append(member.score(rows.train, config.measure.needs_probabilities))
+        held_out.append(member.results(rows.dev, Z))
+    theta = np.vstack([fold.theta for fold in folds])
+    model = Model(replace(stack.architecture, ensemble=len(theta)), preprocessing, theta, calibration)
+    if len(folds) == 1:
+        return model, {"train": trained[0], "dev": held_out[0]}
+    train, dev = Results.joined(trained), Results.pooled(held_out)
+    # A row counts for several nets, which tells less than as many rows would.
+    train = replace(train, groups=train.rows if train.groups is None else train.groups)
+    return model, {"train": train, "dev": dev, "folds": dev}
 
 
-def _epoch_optimism(config: ResolvedConfig, dataset: Dataset, state: ModelState) -> float:
-    if not state.contenders:
+def _together(folds: Sequence[FoldNets]) -> tuple[TrainingFacts, Array]:
+    """Means over the folds. One that stopped early keeps its last figures."""
+    each, epochs = [fold.training for fold in folds], max(len(fold.history) for fold in folds)
+    history = np.mean(
+        [np.pad(fold.history, ((0, epochs - len(fold.history)), (0, 0)), "edge") for fold in folds], axis=0
+    )
+    facts = replace(
+        each[0],
+        epochs=epochs,
+        best_epoch=int(np.median([own.best_epoch for own in each])),
+        parameters=sum(own.parameters for own in each),
+        optimism=float(np.mean([own.optimism for own in each])),
+        seconds=sum(own.seconds for own in each),
+    )
+    return facts, history
+
+
+def _epoch_optimism(state: ModelState, judge: EpochJudge, targets: Array, groups: Array | None) -> float:
+    if not state.contenders or state.status == "diverged":
         return 0.0
-    dev, epochs = dataset.splits["dev"], sorted(state.contenders, key=lambda epoch: (epoch != state.best_epoch, epoch))
-    predicted = dataset.preprocessing.target.unscaled(np.array([state.contenders[epoch] for epoch in epochs]))
-    return optimism(config.measure.row_scores(dev.truth, predicted), dev.groups)
+    epochs = sorted(state.contenders, key=lambda epoch: (epoch != state.best_epoch, epoch))
+    return optimism(judge.row_scores(np.array([state.contenders[epoch] for epoch in epochs]), targets), groups)

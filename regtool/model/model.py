@@ -1,6 +1,6 @@
-"""A trained model: its preprocessing, its layers and their weights."""
+"""A trained model: its preprocessing, its layers and their weights, and its calibration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,13 +14,10 @@ from regtool.diagnosis.measures import Results
 from regtool.engine import losses
 from regtool.engine.architecture import Architecture
 from regtool.engine.evaluation import Evaluator
+from regtool.model.calibration import Calibration
+from regtool.model.outputs import Predictions, predictions_of
 
-
-@dataclass(frozen=True)
-class Predictions:
-    predicted: Array  # class numbers, or values in the target's units
-    probabilities: Array | None  # (rows, classes)
-    finite: Array  # of each row: False where its inputs were too large to compute with
+_OUTPUTS_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +25,7 @@ class Model:
     architecture: Architecture
     preprocessing: Preprocessing
     theta: Array  # (ensemble, size)
+    calibration: Calibration = field(default_factory=Calibration)
 
     def predict(self, inputs: Table | Images) -> Predictions:
         """Of rows as they were read.
@@ -36,28 +34,28 @@ class Model:
         """
         encoded = encode(self.preprocessing.features, inputs, self.theta.dtype.name)
         with np.errstate(all="ignore"):
-            Z = Evaluator(self.architecture, "float64").logits(self.theta, encoded)[0]
-            return self._predictions(Z.astype(self.theta.dtype))
+            Z = Evaluator(self.architecture, "float64").logits(self.theta, encoded)[0].astype(self.theta.dtype)
+            return predictions_of(Z, self.architecture.loss, self.preprocessing.target, self.calibration)
 
-    def score(self, split: Split, with_probabilities: bool = True) -> Results:
-        """Without probabilities, which a large training set would not have room for, rows go a block at a time."""
-        if with_probabilities:
-            Z = self.evaluator().logits(self.theta, split.inputs)[0]
-            found, lost = self._predictions(Z), losses.row_losses(self.architecture.loss, Z[None], split.targets)
-            probabilities = None if found.probabilities is None else found.probabilities.astype(np.float32)
-            return split_results(split, found.predicted, lost[0], probabilities)
-        scored = self.evaluator().score(self.theta, split)
-        return split_results(split, self.preprocessing.target.unscaled(scored.predictions[0]), scored.losses[0])
+    def logits(self, split: Split) -> Array:
+        """(outputs, rows). Each call has its own buffers, so that threads can share the model."""
+        return np.asarray(Evaluator(self.architecture, self.theta.dtype.name).logits(self.theta, split.inputs)[0])
 
-    def evaluator(self) -> Evaluator:
-        """A new one each time, so that threads can share the model."""
-        return Evaluator(self.architecture, self.theta.dtype.name)
+    def score(self, split: Split, probabilities: bool = True) -> Results:
+        """A piece at a time, since a large training set's logits may not fit in memory."""
+        pieces = np.array_split(
+            np.arange(len(split)), 1 + len(split) * self.architecture.widths[-1] // _OUTPUTS_AT_ONCE
+        )
+        parts = (split.subset(rows) for rows in pieces if len(rows))
+        return Results.joined([self.results(part, self.logits(part), probabilities) for part in parts])
 
-    def _predictions(self, Z: Array) -> Predictions:
-        loss = self.architecture.loss
-        with np.errstate(all="ignore"):
-            predicted = self.preprocessing.target.unscaled(losses.predictions(loss, Z[None])[0])
-            return Predictions(predicted, losses.probabilities(loss, Z), np.asarray(np.isfinite(Z).all(axis=0)))
+    def results(self, split: Split, Z: Array, probabilities: bool = True) -> Results:
+        loss, target = self.architecture.loss, self.preprocessing.target
+        found = predictions_of(Z, loss, target, self.calibration, probabilities)
+        if (P := found.probabilities) is not None:
+            row_losses = -np.log(np.maximum(P[np.arange(len(P)), split.truth], np.finfo(P.dtype).tiny))
+            return split_results(split, found.predicted, row_losses.astype(np.float32), P.astype(np.float32))
+        return split_results(split, found.predicted, losses.row_losses(loss, Z[None], target.scaled(split.truth))[0])
 
 
 def split_results(

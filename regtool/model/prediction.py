@@ -17,7 +17,8 @@ from regtool.data.prepare.unlike_training import TrainingComparison
 from regtool.data.read.loading import read_by_schema
 from regtool.data.targets import class_numbers, labels_in, require_shared_labels
 from regtool.errors import InputError
-from regtool.model.model import Model, Predictions
+from regtool.model.model import Model
+from regtool.model.outputs import Predictions
 
 # These describe how one file was saved, and a new one may be saved another way.
 _LAYOUT = {"data.separator": "auto", "data.decimal": "auto", "data.sheet": None}

@@ -1,6 +1,6 @@
 """Checks a config against its data, settles every `auto`, and puts it in the engine's terms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from regtool import limits
 from regtool.config import Config
 from regtool.config.values import given_error
 from regtool.data.prepare.dataset import Dataset
-from regtool.diagnosis.measures import Measure, choose_measure
+from regtool.diagnosis.measures import Measure, choose_measure, class_costs
 from regtool.engine import costs
 from regtool.engine.architecture import Architecture
 from regtool.engine.augmentation import Augmentation
@@ -16,6 +16,8 @@ from regtool.engine.losses import Loss
 from regtool.engine.penalties import Penalties
 from regtool.engine.settings import ModelSettings, StackSettings
 from regtool.errors import InputError, listing
+from regtool.model.calibration import Calibration
+from regtool.model.outputs import EpochJudge
 
 
 @dataclass(frozen=True)
@@ -23,15 +25,19 @@ class ResolvedConfig:
     written: Config  # as a run saves it: with its name, metric and threads
     stack: StackSettings
     model: ModelSettings
-    measure: Measure
+    judge: EpochJudge
     threads: int
+
+    @property
+    def measure(self) -> Measure:
+        return self.judge.measure
 
 
 def resolve(config: Config, dataset: Dataset, one_thread: bool = False) -> ResolvedConfig:
     """Trials take `one_thread`, so that the number of processes changes no result."""
     _require_suited(config, dataset)
-    measure = choose_measure(config.diagnosis.metric, dataset.class_counts, dataset.preprocessing.target.scale**2)
-    stack = _stack_settings(config, dataset, measure)
+    stack = _stack_settings(config, dataset)
+    judge = _judge(config, dataset, stack)
     _require_room(stack)
     threads = 1 if one_thread else config.training.threads
     if threads == "auto":
@@ -40,18 +46,33 @@ def resolve(config: Config, dataset: Dataset, one_thread: bool = False) -> Resol
     filled = {
         "name": config.name or str(origin).partition(".")[0],
         "training": config.training.model_copy(update={"threads": threads}),
-        "diagnosis": config.diagnosis.model_copy(update={"metric": measure.metric}),
+        "diagnosis": config.diagnosis.model_copy(update={"metric": judge.measure.metric}),
     }
-    return ResolvedConfig(config.model_copy(update=filled), stack, _model_settings(config), measure, threads)
+    return ResolvedConfig(config.model_copy(update=filled), stack, _model_settings(config), judge, threads)
 
 
-def _stack_settings(config: Config, dataset: Dataset, measure: Measure) -> StackSettings:
+def _judge(config: Config, dataset: Dataset, stack: StackSettings) -> EpochJudge:
+    target, counts = dataset.preprocessing.target, dataset.class_counts
+    given = class_costs(config.diagnosis.costs, dataset.classes)
+    measure = choose_measure(config.diagnosis.metric, counts, target.scale**2, given)
+    if stack.architecture.loss == "poisson":  # the net predicts a multiple of the mean
+        target = replace(target, centre=0.0, scale=target.centre)
+    if measure.metric == "balanced_error":
+        given = tuple((counts.max() / np.where(counts, counts, counts.max())).tolist())
+    # Weighting a class in training multiplies its odds by its weight.
+    offsets = tuple((-np.log(stack.class_weights)).tolist()) if stack.class_weights else ()
+    return EpochJudge(measure, stack.architecture.loss, target, Calibration(1.0, offsets, given))
+
+
+def _stack_settings(config: Config, dataset: Dataset) -> StackSettings:
     training, regularization = config.training, config.regularization
-    classes, counts, m = len(dataset.classes), dataset.class_counts, len(dataset.splits["train"])
+    classes, counts, m = len(dataset.classes), dataset.class_counts, max(len(fold.train) for fold in dataset.folds)
     loss: Loss = "regression" if not classes else "binary" if classes == 2 else "multiclass"
+    if training.loss != "auto":
+        loss = training.loss
     pixels, warps = dataset.preprocessing.pixels, regularization.augmentation.active
     layers = config.network.layers(outputs=classes if classes > 2 else 1)
-    weights = m / (np.count_nonzero(counts) * np.maximum(counts, 1)) if training.class_weights else None
+    weights = counts.sum() / (np.count_nonzero(counts) * np.maximum(counts, 1)) if training.class_weights else None
     return StackSettings(
         architecture=Architecture(dataset.preprocessing.input_shape, layers, loss, config.network.ensemble),
         epochs=training.epochs,
@@ -64,7 +85,6 @@ def _stack_settings(config: Config, dataset: Dataset, measure: Measure) -> Stack
         clip_norm=training.clip_norm,
         label_smoothing=regularization.label_smoothing,
         class_weights=None if weights is None else tuple(weights.tolist()),
-        balanced_error=measure.metric == "balanced_error",
         augmentation=Augmentation(pixels.shape if pixels else None, **warps) if warps else None,
         dtype=training.dtype,
     )
@@ -94,12 +114,19 @@ def _require_suited(config: Config, dataset: Dataset) -> None:
     misfits = {
         "regularization.label_smoothing": regression and config.regularization.label_smoothing,
         "training.class_weights": regression and config.training.class_weights,
+        "training.loss": not regression and config.training.loss != "auto",
+        "diagnosis.costs": regression and config.diagnosis.costs,
         "diagnosis.metric": metric != "auto" and regression != (metric == "rmse"),
     }
     if key := next((key for key, misfit in misfits.items() if misfit), None):
         raise InputError(f"{key} does not apply to {dataset.preprocessing.schema.task}.\nRemove it, or set data.task.")
-    if dataset.fold is None and (config.data.folds or 0) > dataset.pooled_rows // 2:
-        raise InputError(f"data.folds is {config.data.folds}, for only {dataset.pooled_rows} rows.\nUse fewer folds.")
+    if (
+        config.training.loss == "poisson"
+        and (lowest := min(split.truth.min() for split in dataset.splits.values())) < 0
+    ):
+        raise InputError(f"training.loss is poisson, but the target goes down to {lowest:g}.\nRemove training.loss.")
+    if config.diagnosis.costs and metric == "balanced_error":
+        raise InputError("diagnosis.costs and metric: balanced_error both weigh the classes.\nSet the metric to auto.")
 
 
 def _require_room(stack: StackSettings) -> None:

@@ -11,15 +11,17 @@ from regtool.config.yaml_text import inline
 from regtool.feedback import printable
 
 _COMMENTS = {
-    "data.folds": "dev alone would be too small to judge by",
+    "data.folds": "nets, averaged; each row judges the one that did not learn from it",
     "data.order_by": "a random split would flatter",
     "data.group_copies": "else dev would repeat training rows",
     "data.bins": "each number also as a staircase, so that sharp steps are easy to learn",
+    "data.normalize": "wild values are drawn in",
+    "network.input_scale": "a learnt scale for each input",
     "network.ensemble": "nets, averaged",
     "regularization.augmentation": "add flip: true if a mirrored image keeps its class",
     "regularization.keep_prob": "dropout",
     "regularization.early_stopping": "deliver the best epoch",
-    "training.class_weights": "the largest class is over ten times the smallest",
+    "training.optimizer": "muon takes few large steps, adam many small ones",
 }
 
 

@@ -12,8 +12,6 @@ from regtool.model.illustrations import Illustrations
 
 TABLE_CLASSES = 10  # up to here the confusion matrix is a table of numbers
 
-_CLASSES_LISTED = 20
-
 
 @dataclass(frozen=True)
 class WorstExample:
@@ -42,17 +40,6 @@ def confusion(dev: Results, classes: int) -> list[list[int]] | None:
         np.bincount(dev.truth * classes + dev.predicted, minlength=classes**2).reshape(classes, -1).tolist()
     )
     return counts
-
-
-def errors_by_class(dev: Results, classes: tuple[str, ...]) -> list[tuple[str, float, int]]:
-    """Class, error and rows, the worst first."""
-    if not classes:
-        return []
-    wrong, rows = np.bincount(dev.truth, dev.predicted != dev.truth).tolist(), np.bincount(dev.truth).tolist()
-    found = [
-        (label, errors / count, count) for label, errors, count in zip(classes, wrong, rows, strict=False) if count
-    ]
-    return sorted(found, key=lambda entry: -entry[1])[:_CLASSES_LISTED]
 
 
 def worst_examples(dev: Results, classes: tuple[str, ...], shown: Illustrations) -> list[WorstExample]:

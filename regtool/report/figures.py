@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from regtool.diagnosis import quality
 from regtool.diagnosis.checks import gradient_norms
 from regtool.diagnosis.evidence import Evidence
-from regtool.diagnosis.measures import Results
+from regtool.diagnosis.measures import Measure, Results
 from regtool.feedback import printable
 from regtool.model.illustrations import Illustrations
 from regtool.report.canvas import Canvas
@@ -32,6 +33,10 @@ def draw_run(evidence: Evidence, dev: Results | None, shown: Illustrations) -> d
         _predicted_against_actual(canvas, dev)
     elif dev and len(evidence.data.classes) > TABLE_CLASSES:
         _confusion(canvas, dev, len(evidence.data.classes))
+    if dev and dev.probabilities is not None:
+        _reliability(canvas, dev, evidence.data.classes)
+    if dev and quality.has_two_classes(dev):
+        _cut(canvas, dev, evidence.data.measure, evidence.data.classes)
     if shown.boundary_grid is not None:
         _boundary(canvas, shown, evidence.data.classes)
     return canvas.drawn
@@ -115,6 +120,30 @@ def _predicted_against_actual(canvas: Canvas, dev: Results) -> None:
         axes.plot(*[(dev.truth.min(), dev.truth.max())] * 2, ":", color="#555555")
 
 
+def _reliability(canvas: Canvas, dev: Results, classes: tuple[str, ...]) -> None:
+    about = classes[quality.rarer_class(dev)] if len(classes) == 2 else "the likeliest class"
+    said, value, low, high = np.array([(own.said, *astuple(own.happened)) for own in quality.reliability(dev)]).T
+    with canvas.axes("reliability", f"probability of {about}", "how often it was so") as axes:
+        axes.plot(*[(min(said[0], low.min()), max(said[-1], high.max()))] * 2, ":", color="#555555")
+        axes.vlines(said, low, high, color=_PALETTE[0], linewidth=1)
+        axes.plot(said, value, ".", color=_PALETTE[0])
+        _percent(axes, True)
+        axes.xaxis.set_major_formatter(_as_percent)
+
+
+def _cut(canvas: Canvas, dev: Results, measure: Measure, classes: tuple[str, ...]) -> None:
+    rarer, weights = quality.rarer_class(dev), measure.decision_scores(dev.truth, 1 - dev.truth)
+    missed, false_alarm = (weights[dev.truth == own][0] for own in (rarer, 1 - rarer))
+    used = false_alarm / (false_alarm + missed)
+    cuts = np.linspace(0, min(1, 5 * used), 101)
+    name = "error" if missed == false_alarm else "weighted error"
+    with canvas.axes("cut", f"predict {classes[rarer][:20]} above this probability", name) as axes:
+        axes.plot(cuts, quality.error_by_cut(dev, weights, cuts), color=_PALETTE[1])
+        axes.axvline(used, color="#555555", linestyle=":", label=f"cut in use: {100 * used:.2g}%")
+        _percent(axes, True)
+        axes.xaxis.set_major_formatter(_as_percent)
+
+
 def _confusion(canvas: Canvas, dev: Results, classes: int) -> None:
     size = min(classes, _POINTS // 2)
     counts = np.histogram2d(dev.truth, dev.predicted, size, [(0, classes)] * 2)[0]
@@ -150,7 +179,11 @@ def _boundary(canvas: Canvas, shown: Illustrations, classes: tuple[str, ...]) ->
 
 def _percent(axes: "Axes", wanted: bool) -> None:
     if wanted:
-        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
+        axes.yaxis.set_major_formatter(_as_percent)
+
+
+def _as_percent(share: float, _: object) -> str:
+    return f"{100 * share:.4g}%"
 
 
 def _whole_numbers(axes: "Axes") -> None:

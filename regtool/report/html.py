@@ -7,12 +7,15 @@ from html import escape
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from regtool.config.loading import dump_config
+from regtool.diagnosis import quality
 from regtool.diagnosis.diagnose import Diagnosis
 from regtool.diagnosis.measures import Results
 from regtool.model.illustrations import Illustrations
 from regtool.report import examples, ladder
 from regtool.report.equivalents import equivalents
 from regtool.report.overview import Overview
+
+_CLASSES_LISTED = 20
 
 
 @cache
@@ -39,7 +42,8 @@ def diagnosis_page(
             # As images, so that nothing in a figure from someone else's run can act in the page.
             figures={name: examples.data_uri(svg.encode(), "svg+xml") for name, svg in figures.items()},
             confusion=dev and examples.confusion(dev, len(data.classes)),
-            class_errors=dev and examples.errors_by_class(dev, data.classes),
+            by_class=dev and quality.by_class(dev, data.classes)[:_CLASSES_LISTED],
+            other_measures=dev and quality.other_measures(dev, data.measure.regression),
             worst=dev and examples.worst_examples(dev, data.classes, shown),
             worst_columns=[] if shown.worst_columns is None else list(shown.worst_columns),
             augmented=[] if shown.augmented is None else list(map(examples.picture_uri, shown.augmented)),

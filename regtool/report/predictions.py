@@ -22,7 +22,7 @@ def inert(cell: str) -> str:
 
 
 def write_predictions(
-    stream: IO[str], chunks: Iterable[PredictedChunk], preprocessing: Preprocessing
+    stream: IO[str], chunks: Iterable[PredictedChunk], preprocessing: Preprocessing, keep_probabilities: bool
 ) -> tuple[int, Results | None]:
     """Returns the number of rows, and the results of those that had a target."""
     classes, writer = preprocessing.target.classes, csv.writer(stream, lineterminator="\n")
@@ -40,8 +40,8 @@ def write_predictions(
         writer.writerows(zip(*columns.values(), strict=True))
         rows += len(predicted)
         if chunk.truth is not None:
-            known.append(np.array([chunk.truth, chunk.predictions.predicted])[:, ~np.isnan(chunk.truth)])
-    if not known:
-        return rows, None
-    truth, guessed = np.hstack(known).astype(int if classes else float)
-    return rows, Results(truth, guessed, np.arange(len(truth)))
+            at = np.flatnonzero(~np.isnan(chunk.truth))
+            kept = probabilities[at] if keep_probabilities and probabilities is not None else None
+            truth = chunk.truth[at].astype(int if classes else float)
+            known.append(Results(truth, chunk.predictions.predicted[at], at, probabilities=kept))
+    return rows, Results.joined(known) if any(len(part.rows) for part in known) else None

@@ -12,9 +12,9 @@ def understood(config: Config, dataset: Dataset) -> list[str]:
     net, widths = stack.architecture, stack.architecture.widths
     task = f"classification, {len(classes):,} classes: {listing(classes, 10)}" if classes else "regression"
     layers = "-".join(map(str, widths if len(widths) < 12 else (*widths[:4], "…", *widths[-3:])))
-    ensemble = f", an ensemble of {net.ensemble}" if net.ensemble > 1 else ""
+    ensemble = f", an ensemble of {nets}" if (nets := net.ensemble * len(dataset.folds)) > 1 else ""
     return [
-        f"Rows: {dataset.describe_rows()}" + (f"; {config.data.folds} folds" if config.data.folds else ""),
+        f"Rows: {dataset.describe_rows()}",
         f"Task: {task}",
         f"Layers: {layers}, {config.network.activation}, {counted(net.parameters, 'parameter')}{ensemble}",
         f"Regularizers: {describe_regularizers(active_regularizers(config))}",

@@ -18,7 +18,7 @@ _LEAST_SECONDS = 1.0
 _SHARE_OF_TIME = 0.01
 
 
-def checkpoint_path(folder: Path, configs: Sequence[Config], fold: int | None) -> Path:
+def checkpoint_path(folder: Path, configs: Sequence[Config], fold: int) -> Path:
     return folder / CHECKPOINTS / f"{fingerprint(fold, *(config.fingerprint for config in configs))}.npz"
 
 

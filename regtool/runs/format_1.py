@@ -25,13 +25,12 @@ def data_facts(saved: DataFacts) -> DataFacts:
     return replace(saved, number_inputs=saved.width)
 
 
-def rename_checkpoints(folder: Path, saved: Config, migrated: Config) -> None:
-    """They were named by the config's JSON, which had exactly the keys that its file has."""
-    for fold in (None, *range(saved.data.folds or 0)):
-        old = folder / CHECKPOINTS / f"{fingerprint(fold, saved.model_dump_json(exclude_unset=True))}.npz"
-        if old.exists():
-            with writing(old):
-                old.replace(checkpoint_path(folder, [migrated], fold))
+def rename_checkpoint(folder: Path, saved: Config, migrated: Config) -> None:
+    """It was named by the config's JSON, which had exactly the keys that its file has."""
+    old = folder / CHECKPOINTS / f"{fingerprint(None, saved.model_dump_json(exclude_unset=True))}.npz"
+    if old.exists() and not saved.data.folds:  # folds had other inputs and seeds, so they start over
+        with writing(old):
+            old.replace(checkpoint_path(folder, [migrated], 0))
 
 
 def model_records(architecture: Tree, preprocessing: Tree) -> tuple[Tree, Tree]:

@@ -1,7 +1,7 @@
 """One run's folder. outcome.json is written last: with it the run is finished, and is never written again."""
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -86,11 +86,11 @@ class RunFolder:
         versions = {"regtool": VERSION, "python": platform.python_version(), "numpy": np.__version__}
         self._write_start(config, Provenance(FORMAT, datetime.now(UTC).isoformat(), versions, data_hash, data))
 
-    def upgrade(self) -> None:
+    def upgrade(self, data: Callable[[], DataFacts]) -> None:
         """Before an unfinished run goes on, since it will be finished in today's format."""
         if self.provenance.format == 1:
-            format_1.rename_checkpoints(self.path, load_config(self.path / CONFIG), self.config)
-            self._write_start(self.config, replace(self.provenance, format=FORMAT))
+            format_1.rename_checkpoint(self.path, load_config(self.path / CONFIG), self.config)
+            self._write_start(self.config, replace(self.provenance, format=FORMAT, data=data()))
 
     def finish(self, fit: Fit) -> None:
         rows = np.column_stack(list(fit.history.values())).tolist()

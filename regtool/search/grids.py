@@ -29,7 +29,7 @@ _FIXED: dict[str, list[Any]] = {
     "activation": ["relu", "tanh", "sigmoid"],
     "init": ["he", "xavier", "small"],
     "ensemble": [1, 2, 4, 8],
-    "optimizer": ["adam", "rmsprop", "momentum", "sgd"],
+    "optimizer": ["muon", "adam", "rmsprop", "momentum", "sgd"],
     "schedule": ["constant", "cosine"],
     "batch_size": [16, 32, 64, 128, 256, 512],
     "bins": [0, 4, 8, 16, 32],

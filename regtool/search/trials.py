@@ -48,7 +48,7 @@ class Trial:
     @cached_property
     def scores(self) -> Array:
         """(seeds, held-out rows)."""
-        return np.array([self.measure.row_scores(own.truth, own.predicted) for own in map(_held_out, self.runs)])
+        return np.array([self.measure.row_scores(own) for own in map(_held_out, self.runs)])
 
     @property
     def dev(self) -> float:
@@ -57,13 +57,14 @@ class Trial:
     @cached_property
     def train(self) -> float:
         trained = [run.results["train"] for run in self.runs]
-        return float(np.mean([self.measure.row_scores(own.truth, own.predicted).mean() for own in trained]))
+        return float(np.mean([self.measure.row_scores(own).mean() for own in trained]))
 
     @property
     def spread(self) -> float | None:
         """The standard deviation of the dev error, as users state it, over the seeds or else the folds."""
-        folds = self.run.config.data.folds
-        parts = list(self.scores) if len(self.runs) > 1 else np.array_split(self.scores[0], folds or 1)
+        parts = (
+            list(self.scores) if len(self.runs) > 1 else np.array_split(self.scores[0], self.run.config.data.folds or 1)
+        )
         return float(np.std([self.measure.plain(part.mean()) for part in parts], ddof=1)) if len(parts) > 1 else None
 
     @cached_property

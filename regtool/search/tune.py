@@ -113,8 +113,8 @@ def _batches(current: Trial, search: Search, budget: float) -> list[list[Remedy]
 
 def _cost(config: Config, search: Search) -> float:
     dataset = search.datasets.dataset(config)
-    one_fit = costs.seconds(resolve(config, dataset).stack, len(dataset.splits["train"]), models=1)
-    return one_fit * (1 + (config.data.folds or 0))
+    one_fit = costs.seconds(resolve(config, dataset).stack, dataset.rows["train"], models=1)
+    return one_fit * len(dataset.folds)
 
 
 def _rescue(remedies: list[Remedy], trials: list[Trial]) -> Step | None:

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 import regtool
 from regtool.blas import blas_threads
@@ -27,16 +27,18 @@ def test_threads_each_train_on_their_own_data(inputs):
     assert regtool.train(runs[5], html=False).classes == runs[5].classes  # from the saved copy
 
 
-def test_overlapping_limits_on_blas_end_where_they_began():
+def test_a_limit_on_blas_threads_ends_with_its_block_and_binds_no_later_thread():
     def counts():
         return {pool["num_threads"] for pool in threadpool_info() if "numpy" in pool["filepath"]}
 
-    with threadpool_limits(2):
-        before, first, second = counts(), blas_threads(1), blas_threads(1)
-        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
-        assert counts() <= {1}
-        second.__exit__(None, None, None)
-        assert counts() == before
+    def limited():
+        with blas_threads(1), blas_threads(1):
+            return counts()
+
+    before = counts()
+    assert (limited(), counts()) == ({1}, before)
+    with ThreadPoolExecutor(1) as pool:
+        assert (pool.submit(limited).result(), counts()) == ({1}, before)
 
 
 @pytest.mark.parametrize("inputs", [X, FRAME])

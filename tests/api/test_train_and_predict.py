@@ -56,9 +56,9 @@ def test_final_figures_use_every_row_and_early_stopping_delivers_the_best_epoch(
 
 
 def test_folds_judge_on_the_pooled_rows():
-    plain, folded = train().report, train(folds=4).report
-    assert (folded["rows"]["folds"], folded.errors["dev"]) == (320, plain.errors["dev"])
-    assert folded["dev_corrected"] == folded.errors["folds"].value
+    folded = train(folds=4).report
+    assert folded["rows"] == {"train": 240, "train_dev": 0, "dev": 320, "test": 80, "folds": 320}
+    assert folded["dev_corrected"] == folded.errors["folds"].value == folded.errors["dev"].value
 
 
 @pytest.mark.parametrize(
@@ -196,8 +196,12 @@ def test_init_writes_a_config_that_trains_and_never_overwrites():
     write_table("data/my table.csv", **{"no": names, "a": A, "b": B, "Y: n": (A > 1.5) * 1})
     cli("init", "data/my table.csv", "--target", "y: N", "-o", "other/c.yaml")
     config, text = load_config(Path("other/c.yaml")), Path("other/c.yaml").read_text(encoding="utf-8")
-    assert (config.data.target, config.data.drop, config.data.folds) == ("Y: n", ("no",), 5)
-    assert (config.training.class_weights, min(config.keep_probs) < 1) == ("balanced", True)
+    assert (config.data.target, config.data.drop, config.data.folds) == ("Y: n", ("no",), 4)
+    assert (config.training.class_weights, config.training.optimizer, config.network.input_scale) == (
+        None,
+        "muon",
+        True,
+    )
     assert "so this is classification" in text and "../data/my table.csv" in text
     assert cli_json("train", "other/c.yaml", "--no-html", "--set", "epochs=2")["metric"] == "balanced_error"
     assert "already exists" in cli("init", "--example", "l2", "-o", "other/c.yaml", code=2).stderr

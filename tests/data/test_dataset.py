@@ -61,10 +61,11 @@ def test_splits_are_disjoint_and_complete(rows, seed, split, train_dev, by):
 @pytest.mark.parametrize("by", [{}, {"group_by": "g"}])
 def test_folds_cover_train_and_dev_once_and_never_test(by):
     settings = settings_for(table(200, g=np.arange(200) % 31), folds=5, **by)
-    loaded = load(settings)
-    main, folds = rows_of(prepare(loaded, settings)), [rows_of(prepare(loaded, settings, fold=n)) for n in range(5)]
-    assert sorted(row for fold in folds for row in fold["dev"]) == sorted(main["train"] | main["dev"])
-    assert all(fold["train"] == (main["train"] | main["dev"]) - fold["dev"] for fold in folds)
+    dataset = prepare(load(settings), settings)
+    pooled = set(range(200)) - rows_of(dataset)["test"]
+    folds = [{name: set(split.inputs.rows.tolist()) for name, split in own._asdict().items()} for own in dataset.folds]
+    assert sorted(row for fold in folds for row in fold["dev"]) == sorted(pooled)
+    assert all(fold["train"] == pooled - fold["dev"] for fold in folds)
     assert not by or all(not {r % 31 for r in f["train"]} & {r % 31 for r in f["dev"]} for f in folds)
 
 

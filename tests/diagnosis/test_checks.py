@@ -150,7 +150,7 @@ def test_too_much_regularization_is_loosened_first():
 def test_the_recipe_as_a_remedy_is_what_init_writes():
     path = signal_table(rows=2500, **{f"x{n}": noise(2500, n + 9) for n in range(20)})
     cli("init", path, "--target", "y")
-    run, written = train_on(path, bins=16), load_config(Path("config.yaml"))
+    run, written = train_on(path, bins=16, folds=4), load_config(Path("config.yaml"))
     remedy = next(own for own in candidates(run.report.evidence, []) if "recipe" in own.title)
     found = changed(run.config, remedy.set)
     assert (found.data.bins, found.network, found.regularization) == (

@@ -45,7 +45,7 @@ def test_pairing_sees_a_gain_that_separate_intervals_miss():
 def test_balanced_error_weighs_each_class_alike():
     truth = np.array([0] * 90 + [1] * 10)
     results, measure = Results(truth, np.zeros(100, int), np.arange(100)), Measure("balanced_error")
-    assert measure.estimate(results).value == measure.row_scores(truth, results.predicted).mean() == 0.5
+    assert (measure.estimate(results).value, measure.row_scores(results).mean()) == pytest.approx((0.5, 0.5))
 
 
 def test_rows_that_err_in_groups_widen_the_interval():

@@ -5,16 +5,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from regtool.engine import losses, optimizers, training
+from regtool.engine import losses, optimizers
 from regtool.engine.batches import Batches
 from regtool.engine.evaluation import Evaluator
 from regtool.engine.gradient_check import GradientCheck
 from regtool.engine.parameters import starting_weights
 from regtool.engine.penalties import penalty
 from tests import reference
-from tests.engine.setups import Matrix, Rows, fit, model, setup, textbook
+from tests.engine.setups import Matrix, Rows, epochs, fit, model, setup, textbook
 
-LOSSES, ACTIVATIONS = ["binary", "multiclass", "regression"], ["relu", "tanh", "sigmoid"]
+LOSSES, ACTIVATIONS = ["binary", "multiclass", "regression", "poisson"], ["relu", "tanh", "sigmoid"]
 STRONG = {"lambd": 5, "l1": 0.5, "keep_probs": (0.9, 0.6, 0.8)}
 
 
@@ -23,7 +23,7 @@ def textbook_batches(stack, net, train, epoch):
     clean = Batches(replace(stack, label_smoothing=0), [net], train)
     for batch in clean.of_epoch(epoch):
         Y = batch.Y[0]
-        y = {"binary": Y[0].astype(int), "multiclass": Y.argmax(axis=0), "regression": Y[0]}[stack.architecture.loss]
+        y = {"binary": Y[0].astype(int), "multiclass": Y.argmax(axis=0)}.get(stack.architecture.loss, Y[0])
         yield batch.X[0, :-1].copy(), y, [1 if D is None else D[0, :-1] for D in batch.masks]
 
 
@@ -42,7 +42,7 @@ def assert_follows_reference(stack, net, train):
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("loss", LOSSES)
 def test_the_reference_matches_finite_differences(loss, activation):
-    stack, train = setup(loss, activation, dtype="float64", label_smoothing=0.1 * (loss != "regression"))
+    stack, train = setup(loss, activation, dtype="float64", label_smoothing=0.1 * (loss in ("binary", "multiclass")))
     net = model(stack, **STRONG)
     W, b = textbook(starting_weights(stack, [net]) + 0.01, stack)
     X, y, masks = next(textbook_batches(stack, net, train, 1))
@@ -56,12 +56,12 @@ def test_the_reference_matches_finite_differences(loss, activation):
             assert (costs[0] - costs[1]) / 2e-6 == pytest.approx(gradient[index], abs=1e-7)
 
 
-@pytest.mark.parametrize("optimizer", ["sgd", "momentum", "rmsprop", "adam"])
+@pytest.mark.parametrize("optimizer", ["sgd", "momentum", "rmsprop", "adam", "muon"])
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("loss", LOSSES)
 def test_training_follows_the_reference_under_every_regularizer(loss, activation, optimizer):
     classes = {"class_weights": (0.5, 2, 1)[: 2 + (loss == "multiclass")], "label_smoothing": 0.2}
-    extra = {} if loss == "regression" else classes
+    extra = classes if loss in ("binary", "multiclass") else {}
     stack, train = setup(loss, activation, dtype="float64", optimizer=optimizer, beta2=0.9, clip_norm=0.7, **extra)
     assert_follows_reference(stack, model(stack, learning_rate=0.03, weight_decay=0.5, max_norm=1.2, **STRONG), train)
 
@@ -79,9 +79,10 @@ def test_no_hidden_layer_one_unit_and_nets_of_several_chunks(hidden, batch_size)
     st.sampled_from([1, 0.6]),
     st.floats(0, 10),
     st.floats(0, 1),
+    st.booleans(),
 )
-def test_gradients_match_finite_differences_for_any_architecture(hidden, loss, activation, keep_prob, lambd, l1):
-    stack, train = setup(loss, activation, hidden)
+def test_gradients_match_finite_differences_for_any_architecture(hidden, loss, activation, keep_prob, lambd, l1, scale):
+    stack, train = setup(loss, activation, hidden, input_scale=scale)
     assert GradientCheck(stack, model(stack, keep_prob, lambd=lambd, l1=l1), train).difference() < 1e-7
 
 
@@ -93,7 +94,7 @@ def test_the_gradient_check_notices_a_wrong_gradient(monkeypatch):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("optimizer", ["sgd", "adam"])
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", ["binary", "multiclass", "regression"])
 def test_ten_steps_match_scikit_learn(loss, optimizer):
     from sklearn.neural_network import MLPClassifier, MLPRegressor
 
@@ -145,7 +146,7 @@ def test_biases_are_not_penalized():
     stack, train = setup(rows=100, epochs=400, batch_size=100, schedule="cosine")
     train = replace(train, targets=(np.arange(100) < 10) * 1)
     (trained,) = fit(stack, [model(stack, lambd=1e6, learning_rate=0.05)], train)
-    Z = Evaluator(stack.architecture, stack.dtype).logits(trained.weights, train.inputs)
+    Z = Evaluator(stack.architecture, stack.dtype).logits(trained.weights, train.inputs, np.arange(len(train.targets)))
     np.testing.assert_allclose(1 / (1 + np.exp(-Z)), 0.1, atol=0.005)
 
 
@@ -187,9 +188,13 @@ def test_an_ensemble_averages_the_logits_of_different_nets():
     stack, train = setup(ensemble=3)
     (trained,) = fit(stack, [model(stack, 0.8)], train)
     solo = replace(stack.architecture, ensemble=1)
-    each = Evaluator(solo, stack.dtype).logits(trained.weights, train.inputs)
+    each = Evaluator(solo, stack.dtype).logits(trained.weights, train.inputs, np.arange(len(train.targets)))
     np.testing.assert_allclose(
-        Evaluator(stack.architecture, stack.dtype).logits(trained.weights, train.inputs)[0], each.mean(0), 1e-5
+        Evaluator(stack.architecture, stack.dtype).logits(trained.weights, train.inputs, np.arange(len(train.targets)))[
+            0
+        ],
+        each.mean(0),
+        1e-5,
     )
     assert len({net.tobytes() for net in each}) == 3
     assert np.array_equal(
@@ -201,8 +206,7 @@ def test_an_ensemble_averages_the_logits_of_different_nets():
 def test_no_subnormal_numbers_are_left(lambd):
     stack, train = setup(hidden=(32, 32), rows=64, epochs=251, batch_size=8)
     net = model(stack, lambd=lambd, learning_rate=0.01)
-    start = training.start(stack, [net], train)
-    for state in training.epochs(stack, [net], train, train, start):
+    for state in epochs(stack, [net], train):
         if state.epoch == 250:  # 2,000 steps
             values = np.abs(np.concatenate([state.theta.ravel(), state.moments.ravel()]))
     assert (values == 0).sum() > 10  # so something did decay that far

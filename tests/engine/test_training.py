@@ -9,7 +9,7 @@ from regtool.engine.batches import Batches
 from regtool.engine.early_stopping import after_epoch
 from regtool.engine.network import Network
 from regtool.engine.state import ModelState, StackState
-from tests.engine.setups import fit, model, setup
+from tests.engine.setups import epochs, fit, model, setup
 
 
 def assert_same(one, other):
@@ -39,7 +39,7 @@ def test_stacked_equals_solo_bit_for_bit(loss, activation, ensemble, hidden):
 def test_a_model_that_diverges_or_stops_leaves_the_stack_and_disturbs_no_other():
     stack, train = setup(optimizer="sgd", epochs=6)
     models = [model(stack, lambd=1e12), model(stack, lambd=0.01), model(stack, learning_rate=1e-30, patience=2)]
-    states = list(training.epochs(stack, models, train, train, training.start(stack, models, train)))
+    states = list(epochs(stack, models, train))
     assert [len(state.theta) for state in states] == [2, 2, 1, 1, 1, 0]
     assert [trained.status for trained in states[-1].models] == ["diverged", "completed", "completed"]
     assert_same(states[-1].models[1], fit(stack, models[1:2], train)[0])
@@ -48,7 +48,7 @@ def test_a_model_that_diverges_or_stops_leaves_the_stack_and_disturbs_no_other()
 def test_a_saved_state_goes_on_to_the_same_end():
     stack, train = setup(epochs=10, schedule="cosine", augmentation=Augmentation((2, 2, 1), rotate=10, noise=0.1))
     models = [model(stack, 0.7, patience=8), model(stack, lambd=1)]
-    states = list(training.epochs(stack, models, train, train, training.start(stack, models, train)))
+    states = list(epochs(stack, models, train))
     resumed = fit(stack, models, train, state=StackState.from_arrays(states[3].to_arrays(), stack.epochs))
     for one, other in zip(resumed, states[-1].models, strict=True):
         assert_same(one, other)
@@ -122,7 +122,7 @@ def test_augmentation_differs_between_epochs_and_spares_the_data():
 def test_the_curves_are_clean_passes_and_can_be_balanced():
     stack, train = setup()
     train = replace(train, targets=(np.arange(50) < 5) * 1)
-    stack = replace(stack, balanced_error=True, epochs=60)
-    history = fit(stack, [model(stack, 0.5, lambd=1e4, learning_rate=0.05)], train)[0].history
+    stack = replace(stack, epochs=60)
+    history = fit(stack, [model(stack, 0.5, lambd=1e4, learning_rate=0.05)], train, metric="balanced_error")[0].history
     assert np.array_equal(history[:, :2], history[:, 2:4])
-    assert history[-1, 1] == 0.5  # it always guesses the large class
+    assert history[-1, 1] == pytest.approx(0.5)  # it always guesses the large class

@@ -29,7 +29,7 @@ PAGES = {
                 MOONS, set={"kind": "glyphs", "rotate": 10, "examples": True, "lambda": 1, "patience": 3}
             ).path
         ),
-        ["The worst dev examples", "Augmented samples", "Error by class", "PyTorch", "Gradients by layer"],
+        ["The worst dev examples", "Augmented samples", "By class on dev", "PyTorch", "Gradients by layer"],
     ),
     "regression": (lambda: regtool.train(MOONS, set={"kind": "curve", "epochs": 1}).path, ["Predicted against actual"]),
     "diverged": (lambda: regtool.train(MOONS, set={"optimizer": "sgd", "lambda": 1e20}).path, ["diverged"]),

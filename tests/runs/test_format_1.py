@@ -67,8 +67,15 @@ def test_an_old_boundary_with_training_rows_is_not_shown_again():
 def test_an_old_run_can_be_probed_and_trained_again():
     run = copied("format-1-folds")
     saved = json.loads((run / "report.json").read_text())
-    assert_same_errors(regtool.train(run, html=False).report.to_json(), saved, 1e-3)
+    again = regtool.train(run, html=False).report
+    assert again["rows"]["folds"] == saved["rows"]["folds"]
+    assert saved["errors"]["folds"]["low"] < again.errors["folds"].value < saved["errors"]["folds"]["high"]
     assert regtool.diagnose(run, probe=True, jobs=1, html=False).remedies[0].gain
+
+
+def test_an_interrupted_run_with_folds_ends_as_a_new_one_would():
+    run = copied("format-1-interrupted-folds")
+    assert regtool.resume(run, html=False).report.errors == regtool.train(run, html=False).report.errors
 
 
 @pytest.mark.parametrize("name", ["format-1-interrupted", "format-1-interrupted-table"])
@@ -76,8 +83,8 @@ def test_an_interrupted_run_resumes_to_what_its_own_version_gave(name, monkeypat
     run, trained = copied(name), interrupt_after(monkeypatch, 99)
     assert cli_json("diagnose", run, code=1)["status"] == "interrupted"
     resumed = regtool.resume(run, html=False)
-    if name == "format-1-interrupted":  # its main net was done, and its first fold had two epochs
-        assert trained == [3, 4, 5, 6, 1, 2, 3, 4, 5, 6]
+    if name == "format-1-interrupted":
+        assert trained == [3, 4, 5, 6]
     # The last digits depend on the processor.
     expected = np.loadtxt("kept/expected-history.csv", delimiter=",", skiprows=1)[:, 1:]
     np.testing.assert_allclose(np.column_stack(list(resumed.history.values())), expected, atol=1e-4)

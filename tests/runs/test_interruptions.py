@@ -93,7 +93,7 @@ def test_finished_folds_are_not_trained_again(monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         train(folds=3)
     assert regtool.resume("runs/moons-002", html=False).report.errors == straight.report.errors
-    assert len(trained) == 4 * 4 + 1
+    assert len(trained) == 3 * 4 + 1
 
 
 def test_changed_data_is_refused_and_a_damaged_checkpoint_starts_over(monkeypatch):

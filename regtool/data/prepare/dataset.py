@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +30,6 @@ class Split:
     examples: Examples  # the whole file that its rows come from
     inputs: EncodedRows
     truth: Array  # class numbers, or values in the target's units
-    targets: Array  # the same as the network sees them: values are scaled
     groups: Array | None
 
     def __len__(self) -> int:
@@ -41,11 +41,27 @@ class Split:
 
     def subset(self, rows: Array) -> "Split":
         groups = None if self.groups is None else self.groups[rows]
-        return Split(self.examples, self.inputs.subset(rows), self.truth[rows], self.targets[rows], groups)
+        return Split(self.examples, self.inputs.subset(rows), self.truth[rows], groups)
 
     def column(self, name: str) -> Column:
         """As it was read."""
         return self.examples.table[name][self.inputs.rows]
+
+
+class ScaledRows(NamedTuple):
+    """A split as the network sees it."""
+
+    inputs: EncodedRows
+    targets: Array
+
+    @classmethod
+    def of(cls, split: Split, target: Target) -> "ScaledRows":
+        return cls(split.inputs, target.scaled(split.truth))
+
+
+class Fold(NamedTuple):
+    train: Split
+    dev: Split
 
 
 @dataclass(frozen=True)
@@ -53,7 +69,7 @@ class Dataset:
     raw: RawData
     preprocessing: Preprocessing
     splits: dict[str, Split]  # train and dev, and perhaps train_dev and test
-    fold: int | None = None  # of cross-validation, whose held-out rows are then dev
+    folds: list[Fold]  # without data.folds, the one pair of train and dev
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -77,13 +93,20 @@ class Dataset:
         return self.raw.main.order is not None or own_file
 
     @property
-    def pooled_rows(self) -> int:
-        """Those that cross-validation holds out in turn: all but test."""
-        test = self.splits.get("test")
-        return len(self.raw.main) - (len(test) if test and test.examples is self.raw.main else 0)
+    def rows(self) -> dict[str, int]:
+        """By split. With folds, train is what each net learns from, and dev is all the folds."""
+        rows = {name: len(split) for name, split in self.splits.items()} | {
+            "train": min(len(own.train) for own in self.folds)
+        }
+        return rows | {"folds": rows["dev"]} if len(self.folds) > 1 else rows
 
     def describe_rows(self) -> str:
-        return ", ".join(f"{len(split):,} {name.replace('_', '-')}" for name, split in self.splits.items())
+        rows = {name.replace("_", "-"): f"{count:,}" for name, count in self.rows.items() if name != "folds"}
+        if len(self.folds) > 1:
+            rows = {f"in {len(self.folds)} folds": rows.pop("dev")} | {
+                name: own for name, own in rows.items() if name not in ("train", "dev")
+            }
+        return ", ".join(f"{count} {name}" for name, count in rows.items())
 
     def notices(self) -> Iterator[Notice]:
         """On how the data was read and prepared."""
@@ -108,23 +131,22 @@ class Dataset:
             yield Notice(f"Too rare to hold out, so in train alone: class {listing(only_trained, 6)}.")
 
 
-def prepare(raw: RawData, settings: DataConfig, dtype: str = "float32", fold: int | None = None) -> Dataset:
+def prepare(raw: RawData, settings: DataConfig, dtype: str = "float32") -> Dataset:
     files = raw.files
     truths = {name: _truth(examples, raw, settings) for name, examples in files.items()}
     groups = _groups(raw, settings)
-    rows = split_rows(raw, truths["main"] if raw.classes else None, groups, settings, fold)
+    rows, folds = split_rows(raw, truths["main"] if raw.classes else None, groups, settings)
     preprocessing = _fit_preprocessing(raw, rows["train"].indices, truths["main"], settings)
     needed = {own.origin for own in rows.values()}
     encoded = {name: encode(preprocessing.features, files[name].inputs, dtype) for name in needed}
-    splits = {}
-    for name, (origin, indices) in rows.items():
-        truth, own_groups = (
-            truths[origin][indices],
-            groups[indices] if groups is not None and origin == "main" else None,
-        )
-        scaled = preprocessing.target.scaled(truth)
-        splits[name] = Split(files[origin], encoded[origin].subset(indices), truth, scaled, own_groups)
-    return Dataset(raw, preprocessing, splits, fold)
+
+    def split(origin: str, indices: Array) -> Split:
+        own_groups = groups[indices] if groups is not None and origin == "main" else None
+        return Split(files[origin], encoded[origin].subset(indices), truths[origin][indices], own_groups)
+
+    splits = {name: split(*own) for name, own in rows.items()}
+    pairs = [Fold(split("main", train), split("main", dev)) for train, dev in folds]
+    return Dataset(raw, preprocessing, splits, pairs or [Fold(splits["train"], splits["dev"])])
 
 
 def _truth(examples: Examples, raw: RawData, settings: DataConfig) -> Array:
@@ -166,4 +188,4 @@ def _fit_target(truth: Array, classes: tuple[str, ...], name: str) -> Target:
             f"{name} has only one value in the {counted(len(truth), 'training row')}, {value}, so there is nothing to "
             "learn.\nCheck data.target, and the settings that choose the training rows."
         )
-    return Target(classes) if classes else Target((), float(truth.mean()), float(truth.std()))
+    return Target(classes) if classes else Target((), float(truth.mean()), float(truth.std()), bool(truth.min() >= 0))

@@ -28,7 +28,7 @@ _CYCLES: dict[str, tuple[NumberPart, ...]] = {
 }
 _USUAL_LEVELS, _MOST_LEVELS = 200, 2_000
 _RARE_LEVELS_KEPT = 10_000
-_SIZE_SAMPLE = 1_000
+_SIZE_SAMPLE, _QUANTILE_SAMPLE = 1_000, 20_000
 _NORMAL_IQR = 1.349
 
 
@@ -43,6 +43,7 @@ class NumberFeature:
     low: float = 0.0  # this and the next two describe the training values, to tell new ones that are unlike them
     high: float = 0.0
     usual_size: float = 0.0
+    squashed: bool = False
 
     def scaled(self, column: Array) -> Array:
         """In float64: centring after a cast to float32 would merge close values, such as Unix times."""
@@ -50,7 +51,7 @@ class NumberFeature:
         values = np.where(np.isnan(values), self.fill, values)
         values -= self.centre
         values /= self.scale
-        return values
+        return _squashed(values) if self.squashed else values
 
 
 @dataclass(frozen=True)
@@ -205,14 +206,34 @@ def _fit_numbers(name: str, column: Array, kind: str, settings: DataConfig) -> I
         if settings.normalize == "robust":
             first, centre, third = np.quantile(values, (0.25, 0.5, 0.75)).tolist()
             fill, scale = centre, (third - first) / _NORMAL_IQR or scale
+        if squashed := settings.normalize == "squashed" and part == "value":
+            inner = values.clip(*np.quantile(values[:: 1 + len(values) // _QUANTILE_SAMPLE], (0.01, 0.99)))
+            fill, scale = float(inner.mean()), float(inner.std()) if np.ptp(inner) else scale
+            centre = fill
         if part != "value" or (settings.normalize == "none" and kind == "number"):
             centre, scale = 0.0, 1.0
-        edges = _edges((values - centre) / scale, settings.bins) if settings.bins and part == "value" else ()
+        edges: tuple[float, ...] = ()
+        if settings.bins and part == "value":
+            scaled = (values - centre) / scale
+            edges = _edges(_thinned(_squashed(scaled), settings.bins) if squashed else scaled, settings.bins)
         sizes = np.sort(np.abs(values[:: 1 + len(values) // _SIZE_SAMPLE]))
         usual = float(sizes[(np.searchsorted(sizes, 0, "right") + len(sizes) - 1) // 2])  # the median but for zeros
-        yield NumberFeature(name, part, fill, centre, scale, edges, low, high, usual)
+        yield NumberFeature(name, part, fill, centre, scale, edges, low, high, usual, squashed)
     if lacking.any():
         yield NumberFeature(name, "missing")
+
+
+def _squashed(z: Array) -> Array:
+    """z / √(1 + (z/3)²): nearly z for usual values, and never beyond ±3 (Holzmüller et al. 2024)."""
+    return np.asarray(z / np.sqrt(1 + np.square(z / 3)))
+
+
+def _thinned(values: Array, bins: int) -> Array:
+    """No value fills more than about a bin, so that a column of mostly zeros gets bins for the rest."""
+    distinct, counts = np.unique(values.astype(np.float32), return_counts=True)
+    for _ in range(3):
+        counts = np.minimum(counts, 1 + counts.sum() // bins)
+    return np.repeat(distinct, counts)
 
 
 def _edges(values: Array, bins: int) -> tuple[float, ...]:

@@ -20,9 +20,12 @@ class SplitRows(NamedTuple):
 
 
 def split_rows(
-    raw: RawData, labels: Array | None, groups: Array | None, settings: DataConfig, fold: int | None
-) -> dict[str, SplitRows]:
-    """`labels` and `groups` are the main file's. With a `fold`, that fold of train + dev is the dev set."""
+    raw: RawData, labels: Array | None, groups: Array | None, settings: DataConfig
+) -> tuple[dict[str, SplitRows], list[tuple[Array, Array]]]:
+    """Each split's rows, and each fold's train and dev rows. `labels` and `groups` are the main file's.
+
+    With folds, train is every row that some net learns from, and dev is the folds one after another.
+    """
     main, random = raw.main, np.random.default_rng(settings.split_seed)
     ordering = _RowOrder(np.zeros(len(main)) if labels is None else labels, groups, random)
     order = ordering.by_time(main.order) if main.order is not None else ordering.shuffled(np.arange(len(main)))
@@ -32,33 +35,42 @@ def split_rows(
             f"data.folds mixes train and dev rows, but {main.name} has its own dev set.\nRemove data.folds."
         )
     pool, test = ordering.cut(order, test_count)
-    train, dev = ordering.cut(pool, dev_count)
-    wanted = {"train", "dev", *(["test"] if test_count else [])}
-    if fold is not None and settings.folds:
-        held = ordering.folds(pool, settings.folds) == fold
-        train, dev, test, wanted = pool[~held], pool[held], test[:0], {"train", "dev"}
+    train, dev = ordering.cut(pool, 0 if settings.folds else dev_count)
     if main.order is not None:
         train = ordering.shuffled(train)
     train, train_dev = ordering.cut(train, _train_dev_count(len(train), raw, settings))
-    if settings.train_rows:
-        if settings.train_rows > len(train) and fold is None:
-            raise InputError(
-                f"data.train_rows is {settings.train_rows:,}, but the split leaves {len(train):,} training rows.\n"
-                "Lower it, or remove it to use them all."
-            )
-        train = train[: settings.train_rows]
-    parts = {"train": train, "train_dev": train_dev, "dev": dev, "test": test}
-    rows = {name: SplitRows("main", np.sort(indices)) for name, indices in parts.items() if len(indices)}
-    if fold is None:
-        rows |= _own_rows(raw, settings, random)
-    if lacking := sorted(wanted - set(rows)):
+    folds = _folds(train, ordering, settings.folds) if settings.folds else [(train, dev)]
+    if (settings.train_rows or 0) > (most := min(len(own) for own, _ in folds)):
+        raise InputError(
+            f"data.train_rows is {settings.train_rows:,}, but the split leaves {most:,} training rows.\n"
+            "Lower it, or remove it to use them all."
+        )
+    folds = [(np.sort(own[: settings.train_rows]), np.sort(held)) for own, held in folds]
+    train, dev = folds[0] if len(folds) == 1 else map(np.concatenate, zip(*folds, strict=True))
+    parts = {
+        "train": np.unique(train) if settings.folds else train,
+        "train_dev": np.sort(train_dev),
+        "dev": dev,
+        "test": np.sort(test),
+    }
+    rows = {name: SplitRows("main", indices) for name, indices in parts.items() if len(indices)} | _own_rows(
+        raw, settings, random
+    )
+    if lacking := sorted({"train", "dev", *(["test"] if test_count else [])} - set(rows)):
         grouped = groups is not None or main.order is not None
         fix = "Use a column with more different values" if grouped else "Give more rows, or change data.split"
         cause = "data.group_by, group_copies or order_by leaves" if grouped else f"{counted(len(main), 'row')} leave"
+        raise InputError(f"{cause} no rows for {' and '.join(lacking)}.\n{fix}.")
+    return rows, folds if settings.folds else []
+
+
+def _folds(rows: Array, ordering: "_RowOrder", count: int) -> list[tuple[Array, Array]]:
+    fold_of_row = ordering.folds(rows, count)
+    if 2 * count > len(rows) or len(np.unique(fold_of_row)) < count:
         raise InputError(
-            f"{cause} no rows for {' and '.join(lacking)}.\n{fix}{'' if fold is None else ', or fewer folds'}."
+            f"data.folds is {count}, too many for {counted(len(rows), 'row')} or their groups.\nUse fewer folds."
         )
-    return rows
+    return [(rows[fold_of_row != fold], rows[fold_of_row == fold]) for fold in range(count)]
 
 
 def _held_out(rows: int, raw: RawData, settings: DataConfig) -> tuple[int, int]:

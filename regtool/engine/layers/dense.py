@@ -63,6 +63,6 @@ def _product(left: Array | Pass, right: Array | Pass, out: Array) -> list[Callab
         return [lambda: np.matmul(left, right.output, out)]  # type: ignore[arg-type]
     a, b = (side.output if isinstance(side, Pass) else side for side in (left, right))
     # `dot` starts sooner than `matmul`, and only it is fast for an outer product, as below a single unit.
-    if a.shape[2] == 1 or (len(out) == 1 and out.size <= _SMALL_PRODUCT):
+    if out[0].flags.c_contiguous and (a.shape[2] == 1 or (len(out) == 1 and out.size <= _SMALL_PRODUCT)):
         return [partial(np.ndarray.dot, *net) for net in zip(a, b, out, strict=True)]
     return [partial(np.matmul, a, b, out)]

@@ -34,7 +34,7 @@ data:
   split_seed: 0
   train_dev: auto
   train_rows: null
-  folds: 2
+  folds: null
   group_by: null
   order_by: null
   normalize: standard
