@@ -32,6 +32,7 @@ class Verdict:
 class Net:
     verdicts: list[Verdict]
     dev_covered: bool
+    dev_not_below: bool
     excess: float
     high_bias_without_human: bool
     high_bias_if_human_is_0: bool
@@ -61,7 +62,14 @@ def study(case: Case, small: bool, folds: int | None) -> Net:
     ]
     corrected = report.evidence.corrected
     unaided = run.report.bias.level == "high"
-    return Net(verdicts, corrected.low <= on_dev <= corrected.high, error - bayes, unaided, train > TOLERANCE)
+    return Net(
+        verdicts,
+        corrected.low <= on_dev <= corrected.high,
+        on_dev <= corrected.high,
+        error - bayes,
+        unaided,
+        train > TOLERANCE,
+    )
 
 
 def share(flags: list[bool]) -> str:
@@ -80,6 +88,7 @@ def summarize(nets: list[Net]) -> dict[str, str]:
         "firm and wrong": share([v.firm and v.high != high for v, high in clear]),
         "interval covers: variance and mismatch": share([v.covered for v in everything if v.part != "bias"]),
         "interval covers: dev error": share([net.dev_covered for net in nets]),
+        "interval covers or lies above: dev error": share([net.dev_not_below for net in nets]),
         "near Bayes, called high bias with no human error": share([n.high_bias_without_human for n in near_bayes]),
         "10% gap rule: right": share([v.high_by_gap_rule == high for v, high in clear]),
         "human error is 0: right": share([v.high_if_human_is_0 == high for v, high in clear]),
@@ -93,7 +102,7 @@ if __name__ == "__main__":
     studies = {
         "2,000 dev rows": (all_cases, False, None),
         "900 rows": (unshifted, True, None),
-        "900 rows, 5 folds": (unshifted, True, 5),
+        "900 rows, 4 folds": (unshifted, True, 4),
     }
     for title, (chosen, *options) in studies.items():
         figures = summarize(Parallel(-1)(delayed(study)(case, *options) for case in chosen))

@@ -1,4 +1,4 @@
-"""The speed workloads in other tools, each as its own docs would have it. Prints the dev error of each λ.
+"""The speed workloads in other tools, each as its own docs would have it. Prints the dev errors.
 
 python benchmarks/peers.py TOOL WORKLOAD DATA.npz EPOCHS LAMBDA...
 """
@@ -16,7 +16,6 @@ Data = dict[str, np.ndarray]
 
 def scikit_learn(work: Workload, data: Data, lambdas: list[float]) -> list[float]:
     """It has no dropout, so it does less than the others."""
-    from joblib import Parallel, delayed
     from sklearn.neural_network import MLPClassifier
 
     def fit(lambd: float, X: np.ndarray, y: np.ndarray, X_dev: np.ndarray, y_dev: np.ndarray) -> float:
@@ -26,7 +25,7 @@ def scikit_learn(work: Workload, data: Data, lambdas: list[float]) -> list[float
             error = 1 - model.partial_fit(X, y, classes=np.arange(work.sizes[-1])).score(X_dev, y_dev)
         return error
 
-    return Parallel(n_jobs=-1 if len(lambdas) > 1 else 1)(delayed(fit)(lambd, **data) for lambd in lambdas)
+    return [fit(lambd, **data) for lambd in lambdas]
 
 
 def pytorch(work: Workload, data: Data, lambdas: list[float]) -> list[float]:
@@ -68,7 +67,7 @@ def keras_on_jax(work: Workload, data: Data, lambdas: list[float]) -> list[float
             model.add(keras.layers.Dropout(1 - KEEP_PROB))
         model.add(keras.layers.Dense(work.sizes[-1], kernel_regularizer=l2))
         loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-        model.compile(keras.optimizers.Adam(RATE), loss, metrics=["accuracy"])
+        model.compile(keras.optimizers.Adam(RATE), loss, metrics=["accuracy"], steps_per_execution=32)
         dev = {"validation_data": (data["X_dev"], data["y_dev"]), "validation_batch_size": 1024}
         return 1 - model.fit(data["X"], data["y"], work.batch, work.epochs, 0, **dev).history["val_accuracy"][-1]
 
@@ -121,8 +120,24 @@ def plain_jax(work: Workload, data: Data, lambdas: list[float]) -> list[float]:
 
 TOOLS = {"scikit-learn": scikit_learn, "PyTorch": pytorch, "Keras": keras_on_jax, "JAX": plain_jax}
 
-if __name__ == "__main__":
-    tool, name, path, epochs, *values = sys.argv[1:]
+
+def run(tool: str, name: str, path: str, epochs: str, lambdas: list[float], core: int | None = None) -> list[float]:
+    if core is not None:
+        os.sched_setaffinity(0, [core])  # before the tool is imported, so that it starts one thread
     arrays = dict(np.load(path))
-    workload = WORKLOADS[name]._replace(epochs=int(epochs), rows=len(arrays["y"]))
-    print(*TOOLS[tool](workload, arrays, [float(value) for value in values]))
+    return TOOLS[tool](WORKLOADS[name]._replace(epochs=int(epochs), rows=len(arrays["y"])), arrays, lambdas)
+
+
+def main(tool: str, name: str, path: str, epochs: str, *values: str) -> list[float]:
+    """A sweep is shared among one process a core, except that JAX's is one `vmap`."""
+    lambdas, cores = [float(value) for value in values], sorted(os.sched_getaffinity(0))
+    if len(lambdas) == 1 or tool == "JAX":
+        return run(tool, name, path, epochs, lambdas)
+    from joblib import Parallel, delayed
+
+    shares = (delayed(run)(tool, name, path, epochs, lambdas[at :: len(cores)], core) for at, core in enumerate(cores))
+    return [error for share in Parallel(len(cores))(shares) for error in share]
+
+
+if __name__ == "__main__":
+    print(*main(*sys.argv[1:]))

@@ -28,9 +28,10 @@ class Result(NamedTuple):
 def run_regtool(command: list[str], name: str, train: Path, test: Path, *options: str) -> float:
     folder, task = train.parent, "regression" if TABLES[name].regression else "classification"
     settings = "--set", f"test_path={test}", "--set", f"task={task}"
-    started = measure(*command, "init", train, "--target", "y", "--force", *settings, cwd=folder)
+    for earlier in ("config.yaml", PREDICTIONS):
+        (folder / earlier).unlink(missing_ok=True)
+    started = measure(*command, "init", train, "--target", "y", *settings, cwd=folder)
     trained = measure(*command, "train", "--json", *options, cwd=folder)
-    (folder / PREDICTIONS).unlink(missing_ok=True)
     measure(*command, "predict", trained.json["run"], test, "-o", PREDICTIONS, cwd=folder)
     return started.seconds + trained.seconds
 

@@ -1,6 +1,7 @@
 """The course's loop, done for you: diagnose, probe, adopt, until nothing helps or the time is spent."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -9,7 +10,7 @@ from regtool import feedback
 from regtool.config import Config, changed
 from regtool.config.changes import describe
 from regtool.config.recipe import round_value
-from regtool.diagnosis.evidence import Remedy
+from regtool.diagnosis.evidence import DataFacts, Remedy
 from regtool.diagnosis.measures import gain_text
 from regtool.diagnosis.remedies import candidates, distinct
 from regtool.engine import costs
@@ -20,6 +21,7 @@ from regtool.search.search import Search
 from regtool.search.trials import Trial, optimism_of_choosing
 
 _MOST_ROUNDS = 10
+_MOST_NUMBERS_TO_BIN = 50
 _SHARE_FOR_A_QUICK_TRIAL = 1 / 8  # of the budget: costlier ones would leave no time for a second step
 
 
@@ -99,7 +101,7 @@ def _next_step(search: Search, current: Trial, deadline: float, budget: float) -
 
 
 def _batches(current: Trial, search: Search, budget: float) -> list[list[Remedy]]:
-    """The quick remedies; λ and keep_prob together; and last the costly remedies."""
+    """The quick remedies; λ and keep_prob together; the costly remedies; and last the finer points."""
     config, diagnosis = current.run.config, current.diagnosis
     remedies = candidates(diagnosis.evidence, diagnosis.checks)
     refinements = distinct(config, [*remedies, *_refinements(config)])[len(remedies) :]
@@ -108,7 +110,9 @@ def _batches(current: Trial, search: Search, budget: float) -> list[list[Remedy]
     costly: list[Remedy] = []
     for remedy in trainable(remedies, config, search):
         (quick if _cost(changed(config, remedy.set), search) <= limit else costly).append(remedy)
-    return [quick, trainable(refinements, config, search), costly]
+    earlier = [*remedies, *refinements]
+    finer = distinct(config, [*earlier, *_finer_points(config, diagnosis.evidence.data)])[len(earlier) :]
+    return [quick, trainable(refinements, config, search), costly, trainable(finer, config, search)]
 
 
 def _cost(config: Config, search: Search) -> float:
@@ -134,6 +138,21 @@ def _refinements(config: Config) -> list[Remedy]:
         Remedy("λ and keep_prob together", {"regularization.lambda": pair[0], "regularization.keep_prob": pair[1]})
         for pair in grid
     ]
+
+
+def _finer_points(config: Config, data: DataFacts) -> Iterator[Remedy]:
+    """What no verdict points to, and is tried only once all else has failed."""
+    rate, decay, hidden = config.training.learning_rate, config.regularization.weight_decay, config.network.hidden
+    rates = round_value(rate / 3), rate, round_value(3 * rate)
+    for own_rate, own_decay in product(rates, (round_value(factor * (decay or 0.1)) for factor in (1 / 3, 1, 3, 10))):
+        changes = {"training.learning_rate": own_rate, "regularization.weight_decay": own_decay}
+        yield Remedy("The learning rate and weight decay together", changes)
+    for factor in (2, 4):
+        yield Remedy("A smaller network", {"network.hidden": [max(1, units // factor) for units in hidden]})
+    for keep_prob in (0.9, 0.8):
+        yield Remedy("Dropout of inputs", {"regularization.input_keep_prob": keep_prob})
+    for bins in () if data.images or data.number_inputs > _MOST_NUMBERS_TO_BIN else (0, 4, 8, 32):
+        yield Remedy("Another number of bins", {"data.bins": bins})
 
 
 def _standing(trial: Trial) -> str:

@@ -80,3 +80,19 @@ def test_a_bad_setting_or_a_divergence_is_an_error_of_both_kinds():
         Classifier(keep_prob=2).fit(FRAME, TARGETS[Classifier])
     with pytest.raises(ValueError, match="diverged"):
         Regressor(optimizer="sgd", learning_rate=1e9).fit(FRAME, SIGNAL)
+
+
+def test_a_few_wild_values_leave_the_recipe_as_good_as_without():
+    random = np.random.default_rng(0)
+    X, new = random.standard_normal((2, 2_000, 6))
+    y, truth = (rows[:, 0] + rows[:, 1] * rows[:, 2] > 0 for rows in (X, new))
+    wild = np.where(random.random(X.shape) < 0.003, 1e7, X)
+    clean, disturbed = (Classifier().fit(rows, y).score(new, truth) for rows in (X, wild))
+    assert clean > 0.93 and disturbed > clean - 0.02
+
+
+def test_a_given_learning_rate_is_adams_unless_muon_is_named():
+    X = np.random.default_rng(0).standard_normal((100, 3))
+    for given, expected in [({}, "muon"), ({"learning_rate": 1e-3}, "adam"), ({"optimizer": "sgd"}, "sgd")]:
+        training = Regressor(epochs=1, **given).fit(X, X[:, 0]).config_.training
+        assert (training.optimizer, training.learning_rate == 0.03) == (expected, expected == "muon")

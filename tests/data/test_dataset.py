@@ -189,3 +189,9 @@ def test_the_choice_between_classes_and_regression(values, task):
 
 def test_a_target_of_ids_is_refused():
     assert "too many for classes" in refusal(dataset_of, table(y=[f"k{n}" for n in range(100)]))
+
+
+def test_a_column_of_mostly_zeros_gets_bins_for_its_other_values():
+    gains = np.where(np.arange(2000) % 20, 0, np.arange(2000) + 0.5)
+    features = dataset_of(table(2000, gain=gains), normalize="squashed", bins=16).preprocessing.table.numbers
+    assert len(next(own for own in features if own.column == "gain").edges) > 8

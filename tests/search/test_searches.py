@@ -172,7 +172,7 @@ def test_tune_stops_once_nothing_is_shown_to_help():
     assert len(found["steps"]) <= 1
 
 
-def test_tune_tries_costly_remedies_last_but_before_it_gives_up(monkeypatch):
+def test_tune_tries_costly_remedies_and_then_finer_points_before_it_gives_up(monkeypatch):
     a = noise(300)
     start = train_on(write_table("t.csv", a=a, y=(a + noise(300, 1) > 0) * 1), epochs=30)
     batches, search_train = [], Search.train
@@ -184,7 +184,8 @@ def test_tune_tries_costly_remedies_last_but_before_it_gives_up(monkeypatch):
     monkeypatch.setattr(Search, "train", recording)
     monkeypatch.setattr("regtool.search.tune._SHARE_FOR_A_QUICK_TRIAL", 0)
     assert regtool.tune(start, budget=600, jobs=1, html=False)["ending"] == "Nothing else helps."
-    assert ["network.hidden" in keys for keys in batches] == [False, False, False, True]
+    assert ["network.hidden" in keys for keys in batches] == [False, False, False, True, True]
+    assert ["regularization.weight_decay" in keys for keys in batches[3:]] == [False, True]
 
 
 def test_tune_rescues_a_config_that_diverges(monkeypatch):
