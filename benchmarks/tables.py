@@ -1,9 +1,10 @@
 """`regtool init` and `train` beside the peers, as whole commands on all cores, in turn on each table.
 
-python benchmarks/tables.py DATA [--choosing] [--peers CatBoost,LightGBM,RealMLP-TD] [--release CHECKOUT] [--repeats 3]
+python benchmarks/tables.py DATA [--tables A,B] [--peers CatBoost,LightGBM,RealMLP-TD] [--release CHECKOUT] [--repeats 3]
 
 A peer's command reads, fits and predicts the test rows. regtool's read, fit, score the test rows and write the report.
-Seconds are the median of the repeats. CHECKOUT is a released version with its own .venv.
+Under 5 s, regtool's and CatBoost's seconds are the median of the repeats.
+CHECKOUT is a released version with its own .venv.
 """
 
 import argparse
@@ -14,9 +15,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from commands import REGTOOL, measure
-from table_sets import CHOOSING, REPORTING, TABLES, score, write_split
+from table_sets import REPORTING, TABLES, score, write_split
 
 PREDICTIONS = "predictions.csv"
+SECONDS_TO_REPEAT = 5
 
 
 class Result(NamedTuple):
@@ -53,7 +55,7 @@ def run(tool: str, name: str, train: Path, test: Path, release: Path | None) -> 
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("data", type=Path)
-    parser.add_argument("--choosing", action="store_true")
+    parser.add_argument("--tables", default=",".join(REPORTING))
     parser.add_argument("--peers", default="CatBoost,LightGBM,RealMLP-TD")
     parser.add_argument("--release", type=Path)
     parser.add_argument("--repeats", type=int, default=3)
@@ -61,12 +63,13 @@ def main() -> None:
     own = ["regtool", "regtool --no-html"]
     peers = [*options.peers.split(","), *["release"] * bool(options.release)]
     results: dict[str, list[Result]] = {tool: [] for tool in own + peers}
-    for name in CHOOSING if options.choosing else REPORTING:
+    for name in options.tables.split(","):
         with tempfile.TemporaryDirectory() as folder:
             paths = write_split(options.data, name, Path(folder))
             for tool, found in results.items():
-                repeats = options.repeats if tool in (*own, "CatBoost") else 1
-                runs = [run(tool, name, *paths, options.release) for _ in range(repeats)]
+                runs = [run(tool, name, *paths, options.release)]
+                if tool in (*own, "CatBoost") and runs[0].seconds < SECONDS_TO_REPEAT:
+                    runs += [run(tool, name, *paths, options.release) for _ in range(options.repeats - 1)]
                 found.append(runs[0]._replace(seconds=statistics.median(done.seconds for done in runs)))
                 print(f"{name:14}{tool:19}", "error {:<11.5g}Brier {:<11.5g}{:6.2f} s".format(*found[-1]), flush=True)
     for tool in own:

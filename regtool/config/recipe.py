@@ -6,6 +6,7 @@ from typing import Any
 FOLDS = 4
 MANY_ROWS = 200_000  # from here one net varies little, so it trains alone
 
+_MANY_CLASSES = 10
 _ENCODED_WIDTH = 300  # that bins may bring a table to
 
 
@@ -13,7 +14,7 @@ def recipe(rows: int, width: int, images: bool, classes: int, folds: bool, muon:
     """Settings by dotted key, for `rows` training examples of `width` numbers or pixels. No classes is regression."""
     own = _by_muon(rows, classes) if muon and not images else _by_adam(rows, width, images, classes)
     return {
-        **(_for_images(rows, classes) if images else _for_a_table(rows, width)),
+        **(_for_images(rows, classes) if images else _for_a_table(rows, width, classes)),
         "network.activation": "relu",
         "network.ensemble": 1 if images or folds or rows > MANY_ROWS else FOLDS,
         **own,
@@ -25,13 +26,13 @@ def recipe(rows: int, width: int, images: bool, classes: int, folds: bool, muon:
     }
 
 
-def _for_a_table(rows: int, width: int) -> dict[str, Any]:
+def _for_a_table(rows: int, width: int, classes: int) -> dict[str, Any]:
     bins = min(16, rows // 25, _ENCODED_WIDTH // max(width, 1))
     return {
         "data.normalize": "squashed",
         "data.bins": bins if bins >= 4 else 0,
         "network.input_scale": True,
-        "regularization.label_smoothing": 0,
+        "regularization.label_smoothing": 0.05 if classes >= _MANY_CLASSES else 0,
     }
 
 
@@ -43,7 +44,7 @@ def _for_images(rows: int, classes: int) -> dict[str, Any]:
 def _by_muon(rows: int, classes: int) -> dict[str, Any]:
     batches = math.ceil(rows / min(1024, 256 * math.sqrt(max(1, rows / 25_000))))
     steps = max(120, 300 * math.sqrt(rows / 4_000))
-    units = 256 if classes >= 10 or rows > MANY_ROWS else 128 if rows > 10_000 else 96
+    units = 256 if classes >= _MANY_CLASSES or rows > MANY_ROWS else 128 if rows > 10_000 else 96
     return {
         "network.hidden": [units, units // 2],
         "regularization.keep_prob": 1,
@@ -58,7 +59,7 @@ def _by_muon(rows: int, classes: int) -> dict[str, Any]:
 
 def _by_adam(rows: int, width: int, images: bool, classes: int) -> dict[str, Any]:
     batch = min(256, max(32, 2 ** round(math.log2(rows / 64))))
-    wide = width < 4_000 if images else classes >= 10
+    wide = width < 4_000 if images else classes >= _MANY_CLASSES
     return {
         "network.hidden": [512, 256] if wide else [256, 128],
         "regularization.keep_prob": 0.9,

@@ -185,7 +185,7 @@ def test_tune_tries_costly_remedies_and_then_finer_points_before_it_gives_up(mon
     monkeypatch.setattr("regtool.search.tune._SHARE_FOR_A_QUICK_TRIAL", 0)
     assert regtool.tune(start, budget=600, jobs=1, html=False)["ending"] == "Nothing else helps."
     assert ["network.hidden" in keys for keys in batches] == [False, False, False, True, True]
-    assert ["regularization.weight_decay" in keys for keys in batches[3:]] == [False, True]
+    assert ["training.epochs" in keys for keys in batches[3:]] == [True, False]  # the recipe, then finer points
 
 
 def test_tune_rescues_a_config_that_diverges(monkeypatch):
