@@ -56,18 +56,14 @@ def starting_config(config: Config, given: Changes, plain: bool) -> StartingConf
     split, reasons = _honest_split(config, facts, given)
     dataset = datasets.dataset(changed(config, split))
     facts = data_facts(changed(config, split), dataset) if split else facts
-    findings = [
-        *(notice.text for notice in dataset.notices()),
-        *reasons,
-        *_description(dataset),
-        *_warnings(dataset, facts),
-    ]
     settings = _data_settings(config, dataset) | split
     chosen = recipe_for(dataset, given, plain)
     settings |= {key: value for key, value in chosen.items() if value is True or value not in (0, 1, "relu", None)}
     settings = {**given, **settings, **{key: value for key, value in given.items() if key != "data.drop"}}
     final = changed(config, settings)
     resolve(final, datasets.dataset(final))
+    notices = [notice.text for notice in dataset.notices()]
+    findings = [*notices, *reasons, *_description(datasets.dataset(final)), *_warnings(dataset, facts)]
     return StartingConfig(final, ["data.path", *settings], findings, dataset)
 
 
