@@ -267,7 +267,7 @@ def test_the_file_that_was_named_is_read():
         ("t.csv", b"a,y\n" + b"1,0\n2,1\n" * 2 + b"3,1\n", "only 5 rows"),
         ("t.csv", b"a,y\n" + b"1,x\n2,x\n" * 9, "only one value"),
         ("t.csv", b"PK\x03\x04\0\0\0", "not a table"),
-        ("t.csv.gz", gzip.compress(b"a,y\n1,2\n" * 99)[:-9], "cannot be read"),
+        ("t.csv.gz", gzip.compress(b"a,y\n1,2\n" * 99, mtime=0)[:-9], "cannot be read"),
         ("t.xlsx", b"a,y\n", "workbook"),
         ("t.parquet", b"a,y\n", "Parquet"),
     ],
