@@ -2,7 +2,7 @@
 
 python benchmarks/kills.py [KILLS]
 
-KILLS (50) is for each of the two commands. A command is killed up to three times before it may finish.
+KILLS (50) is for each of the commands. A command is killed up to three times before it may finish.
 """
 
 import json
@@ -24,11 +24,16 @@ CONFIG = {
     "regularization": {"keep_prob": 0.8, "augmentation": {"rotate": 10}, "early_stopping": {"patience": 999}},
     "training": {"epochs": 900, "batch_size": 16, "schedule": "cosine"},
 }
-COMMANDS = {"train": ["train"], "sweep": ["sweep", "lambda", "--values", "0,1", "--jobs", "2"]}
+FOLDS = ["folds=4", "optimizer=muon", "hidden=[128,64]", "epochs=100", "batch_size=128"]  # which run in threads
+COMMANDS = {
+    "train": ["train"],
+    "folds": ["train", *(f"--set={own}" for own in FOLDS)],
+    "sweep": ["sweep", "lambda", "--values", "0,1", "--jobs", "2"],
+}
 
 
 def next_command(name: str, folder: Path) -> list[str]:
-    started = name == "train" and (folder / "runs/k-001").exists()
+    started = name != "sweep" and (folder / "runs/k-001").exists()
     return [*REGTOOL, *(["train", "--resume", "runs/k-001"] if started else COMMANDS[name]), "--no-html"]
 
 

@@ -1,6 +1,6 @@
 """`regtool init` and `train` beside the peers, as whole commands on all cores, in turn on each table.
 
-python benchmarks/tables.py DATA [--tables A,B] [--peers CatBoost,LightGBM,RealMLP-TD] [--release CHECKOUT] [--repeats 3]
+python benchmarks/tables.py DATA [--tables A,B] [--peers CatBoost,LightGBM] [--release CHECKOUT] [--repeats 3]
 
 A peer's command reads, fits and predicts the test rows. regtool's read, fit, score the test rows and write the report.
 Under 5 s, regtool's and CatBoost's seconds are the median of the repeats.
