@@ -52,7 +52,10 @@ def _gains_by_folds(dataset: Dataset, is_quick: bool) -> bool:
 def starting_config(config: Config, given: Changes, plain: bool) -> StartingConfig:
     """`config` names the data, and has the `given` changes, by whole keys, already. They win over every choice."""
     datasets = DatasetCache()
-    facts = data_facts(config, datasets.dataset(config))
+    # On the rows that `train` will check, so that it finds no leak that was missed here.
+    folds = recipe_for(datasets.dataset(config), given, plain).get("data.folds", config.data.folds)
+    checked = changed(config, {"data.folds": folds})
+    facts = data_facts(checked, datasets.dataset(checked))
     split, reasons = _honest_split(config, facts, given)
     dataset = datasets.dataset(changed(config, split))
     facts = data_facts(changed(config, split), dataset) if split else facts
