@@ -31,7 +31,8 @@ def main(tool: str, task: str, train: str, test: str, output: str) -> None:
     categories = [column for column in X if column not in numbers]
     # The trees take gaps among numbers as they are.
     fills = dict.fromkeys(categories, "") | (X[numbers].median().to_dict() if tool == "RealMLP-TD" else {})
-    X, X_test = (part.fillna(fills).astype(dict.fromkeys(categories, "category")) for part in (X, X_test))
+    kinds = dict.fromkeys(categories, "category") | dict.fromkeys(X.select_dtypes("bool"), "int")
+    X, X_test = (part.fillna(fills).astype(kinds) for part in (X, X_test))
     model = make(tool, task == "regression", categories).fit(X, y)
     if task == "regression":
         said = pd.DataFrame({"prediction": model.predict(X_test).ravel()})

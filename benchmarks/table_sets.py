@@ -60,8 +60,8 @@ def write_split(data: Path, name: str, folder: Path) -> tuple[Path, Path]:
 def score(name: str, train: Path, test: Path, predictions: Path) -> tuple[float, float]:
     """The error and the Brier score; in regression the RMSE, twice.
 
-    Every tool is judged from its probabilities by one rule. Where a class is over ten times another, plain error says
-    nothing, so the cut is moved to the prior and the error is balanced.
+    Where a class is over ten times another, plain error says nothing, so it is balanced. regtool then moves its cut to
+    the prior by itself, and the peers' cuts are moved here.
     """
     known, truth, said = pd.read_csv(train)["y"], pd.read_csv(test)["y"].to_numpy(), pd.read_csv(predictions)
     if TABLES[name].regression:
@@ -69,7 +69,9 @@ def score(name: str, train: Path, test: Path, predictions: Path) -> tuple[float,
     prior = known.value_counts(normalize=True)
     P, Y = said[[f"p_{label}" for label in prior.index]].to_numpy(), truth[:, None] == prior.index.to_numpy()
     brier = float(np.square(P - Y).sum(axis=1).mean())
-    if prior.max() <= 10 * prior.min():
-        return float(np.mean(P.argmax(axis=1) != Y.argmax(axis=1))), brier
-    wrong = (P / prior.to_numpy()).argmax(axis=1) != Y.argmax(axis=1)
+    balanced = prior.max() > 10 * prior.min()
+    decided = said.get("prediction", prior.index[(P / prior.to_numpy() if balanced else P).argmax(axis=1)])
+    wrong = np.asarray(decided) != truth
+    if not balanced:
+        return float(wrong.mean()), brier
     return float(np.mean([wrong[own].mean() for own in Y.T if own.any()])), brier
