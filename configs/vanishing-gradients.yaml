@@ -8,4 +8,5 @@ network:
            32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32]
   init: small
 training:
-  epochs: 10
+  epochs: 25
+  schedule: cosine           # so deep a net ends erratically at a constant rate
