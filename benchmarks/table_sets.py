@@ -42,14 +42,17 @@ REPORTING = {
 TABLES = CHOOSING | REPORTING
 
 
-def write_split(data: Path, name: str, folder: Path) -> tuple[Path, Path]:
-    """Plain CSV files, of which the target is the last column, y."""
+def read_table(data: Path, name: str) -> pd.DataFrame:
+    """The target is the last column, y."""
     table = TABLES[name]
     frame = pd.read_csv(data / table.file, **table.reading or {}).rename(columns=str)
     y = frame.pop(table.target)
-    frame = pd.concat(
-        [frame.rename(columns=lambda name: f"x{name}" if name.isdecimal() else name), y.rename("y")], axis=1
-    )
+    return pd.concat([frame.rename(columns=lambda own: f"x{own}" if own.isdecimal() else own), y.rename("y")], axis=1)
+
+
+def write_split(data: Path, name: str, folder: Path) -> tuple[Path, Path]:
+    """As plain CSV files."""
+    frame = read_table(data, name)
     order = np.random.default_rng(0).permutation(len(frame))
     paths = folder / f"{name}.csv", folder / f"{name}-test.csv"
     for path, rows in zip(paths, (order[len(frame) // 5 :], order[: len(frame) // 5]), strict=True):

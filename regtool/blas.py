@@ -1,4 +1,4 @@
-"""The number of BLAS threads, which is one setting for the whole process."""
+"""The threads of native libraries."""
 
 from contextlib import AbstractContextManager
 from functools import cache
@@ -7,11 +7,17 @@ from threadpoolctl import ThreadpoolController
 
 
 @cache
-def _pools() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _pools(kind: str) -> ThreadpoolController:
+    return ThreadpoolController().select(user_api=kind)
 
 
 def blas_threads(count: int) -> AbstractContextManager[object]:
     """While one Python thread is inside such a block, its count holds for all."""
-    limit: AbstractContextManager[object] = _pools().limit(limits=count)
+    limit: AbstractContextManager[object] = _pools("blas").limit(limits=count)
+    return limit
+
+
+def one_openmp_thread() -> AbstractContextManager[object]:
+    """For the calling thread, once scikit-learn is imported: its sums would round by the number of cores."""
+    limit: AbstractContextManager[object] = _pools("openmp").limit(limits=1)
     return limit

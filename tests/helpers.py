@@ -21,7 +21,7 @@ ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "configs"
 REGTOOL = [sys.executable, "-m", "regtool"]
 
-QUICK = {"network": {"hidden": [8]}, "training": {"epochs": 4, "learning_rate": 0.02}}
+QUICK = {"network": {"hidden": [8]}, "training": {"epochs": 4, "learning_rate": 0.02}, "diagnosis": {"rivals": False}}
 MOONS = {"name": "moons", "data": {"generate": {"kind": "moons", "rows": 400}}, **QUICK}
 
 
@@ -121,7 +121,7 @@ def init_and_train(path, *options, target="y", **changes):
     """`init`'s config, on a net small enough for a test. Returns the run and what `init` printed."""
     Path("config.yaml").unlink(missing_ok=True)
     printed = cli("init", path, *(["--target", target] if target else []), *options).stderr
-    small = {"hidden": [32], "ensemble": 1, "folds": None, **changes}
+    small = {"hidden": [32], "ensemble": 1, "folds": None, "rivals": False, **changes}
     return regtool.train("config.yaml", set=small, html=False), " ".join(printed.split())
 
 

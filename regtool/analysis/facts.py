@@ -43,7 +43,7 @@ def _facts(config: Config, dataset: Dataset) -> DataFacts:
     on_dev = [baselines(fold.dev, model) for fold, model in zip(dataset.folds, linear, strict=True)]
     on_train_dev = [baselines(splits["train_dev"], linear[0])] if "train_dev" in splits else None
     telling, times = telling_columns(dataset), time_columns(dataset)
-    order = map(NameIndex(telling).match, map(str, config.data.order_columns))
+    order = set(map(NameIndex(preprocessing.schema.columns).match, map(str, config.data.order_columns)))
     return DataFacts(
         measure=measure,
         rows=dataset.rows,
@@ -52,11 +52,16 @@ def _facts(config: Config, dataset: Dataset) -> DataFacts:
         imbalanced=is_imbalanced(dataset.class_counts),
         unseen_classes=tuple(label for label, count in zip(dataset.classes, counts, strict=True) if not count),
         images=preprocessing.pixels is not None,
+        target=preprocessing.schema.target,
+        columns=len(preprocessing.schema.columns) if preprocessing.table else 0,
         width=preprocessing.features.width,
         number_inputs=preprocessing.number_inputs,
         input_sizes=tuple(np.nan_to_num(linear[0].input_sizes, nan=1e38, posinf=1e38).tolist()),
         dev_may_differ=dataset.dev_may_differ,
         test_may_differ=dataset.test_may_differ,
+        drift=tuple(own.column for own in dataset.drift("dev") if own.column not in order)
+        if dataset.dev_may_differ
+        else (),
         repeated_rows=repeated_rows(dataset, [[own.predicted for own in fold.values()] for fold in on_dev]),
         telling_columns=() if set(telling) <= {*times, *order} else telling,  # time may well all but give it
         time_columns=times,

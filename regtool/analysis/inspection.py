@@ -8,7 +8,8 @@ import numpy as np
 from regtool.config import Config, changed
 from regtool.config.regularizers import switched_off
 from regtool.data.prepare.dataset import Dataset, Fold, ScaledRows
-from regtool.diagnosis.checks import Check, check_gradients
+from regtool.diagnosis.checks import Check
+from regtool.diagnosis.training_checks import check_gradients
 from regtool.engine.gradient_check import GradientCheck
 from regtool.model.fit import fit
 from regtool.model.resolving import resolve

@@ -10,7 +10,7 @@ from regtool.config.changes import Changes
 from regtool.config.recipe import FOLDS, MANY_ROWS, recipe
 from regtool.data.cache import DatasetCache
 from regtool.data.prepare.dataset import Dataset
-from regtool.diagnosis.checks import SMALL_DEV, has_leaky_copies
+from regtool.diagnosis.data_checks import SMALL_DEV, has_leaky_copies
 from regtool.diagnosis.evidence import DataFacts
 from regtool.errors import counted, listing
 from regtool.model.resolving import resolve

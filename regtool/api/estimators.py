@@ -14,6 +14,8 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 
 from regtool import feedback, limits
 from regtool.analysis.facts import data_facts
+from regtool.analysis.rivals import fit_rivals
+from regtool.analysis.standing import reusing, standing
 from regtool.analysis.starting_config import recipe_for
 from regtool.api.results import Report
 from regtool.array_types import Array
@@ -22,10 +24,10 @@ from regtool.config.changes import Changes
 from regtool.data.cache import DatasetCache
 from regtool.data.read.in_memory import InMemory
 from regtool.diagnosis.diagnose import diagnose
-from regtool.diagnosis.evidence import Evidence
+from regtool.diagnosis.evidence import DataFacts, Evidence
 from regtool.diagnosis.measures import class_costs
 from regtool.errors import InputError
-from regtool.model.fit import fit
+from regtool.model.fit import Fit, fit
 from regtool.model.outputs import Predictions
 from regtool.model.prediction import Predicting
 from regtool.report.publish import page_of
@@ -39,6 +41,16 @@ _SETTINGS = (
 
 class EstimatorError(InputError, ValueError):
     """Bad input, as scikit-learn expects it too."""
+
+
+def _report(found: Fit, facts: DataFacts, datasets: DatasetCache | None = None) -> Report:
+    """With the data, it has an outlook."""
+    evidence = Evidence.of_training(facts, found.results, found.training, found.history, found.config)
+    if datasets:
+        train = reusing(found, lambda config: fit(config, datasets.dataset(config)))
+        rivals = fit_rivals(found.config, facts, datasets, train)
+        evidence = replace(evidence, comparison=standing(rivals, found.results, found.training, facts.measure))
+    return Report.of(diagnose(evidence), partial(page_of, dev=found.results.get("dev"), shown=found.illustrations))
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -106,12 +118,27 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             raise EstimatorError(str(fault)) from None
         facts = data_facts(config, dataset)
         facts = replace(facts, classes=classes, unseen_classes=tuple(classes[int(own)] for own in facts.unseen_classes))
-        diagnosis = diagnose(Evidence.of_training(facts, found.results, found.training, found.history, found.config))
+        report = _report(found, facts)
         if found.model is None:
-            raise EstimatorError(" ".join([diagnosis.headline, *(check.fix for check in diagnosis.checks[:1])]))
+            raise EstimatorError(" ".join([report.headline, *(check.fix for check in report.checks[:1])]))
         self.model_, self.config_, self.history_ = found.model, found.config, dict(found.history)
-        self.report_ = Report.of(diagnosis, partial(page_of, dev=found.results["dev"], shown=found.illustrations))
+        self._report: Report = report
+        self._with_rivals = partial(_report, found, facts, datasets) if found.config.diagnosis.rivals else None
         return self
+
+    @property
+    def report_(self) -> Report:
+        """The rivals are fitted when it is first read, so that a grid search does not wait for them."""
+        if self._with_rivals:
+            self._report, self._with_rivals = self._with_rivals(), None
+        return self._report
+
+    def __getstate__(self) -> dict[str, Any]:
+        """With its whole report, and so without the training rows that the rivals need."""
+        if hasattr(self, "model_"):
+            _ = self.report_
+        state: dict[str, Any] = super().__getstate__()
+        return state
 
     def _given(self) -> dict[str, Any]:
         given = {name: getattr(self, name) for name in _SETTINGS if getattr(self, name) is not None}

@@ -5,6 +5,7 @@ from typing import Any
 
 from regtool import feedback
 from regtool.analysis.facts import data_facts
+from regtool.analysis.standing import shared_rivals, standing
 from regtool.api.configs import Location, Settings, announce, find_experiment
 from regtool.api.results import Run
 from regtool.config.changes import Changes
@@ -56,7 +57,11 @@ def _finish(folder: RunFolder, datasets: DatasetCache, html: bool) -> Run:
         if not folder.finished:
             with locked(folder.path):
                 folder.upgrade(lambda: data_facts(folder.config, datasets.dataset(folder.config)))
-                (fit,) = fit_all([folder.config], datasets, LocalWorkers(), folder.path, score_test=True)
+                workers, data = LocalWorkers(), folder.provenance.data
+                (fit,) = fit_all([folder.config], datasets, workers, folder.path, score_test=True)
+                if fit.model and fit.config.diagnosis.rivals:
+                    rivals = shared_rivals(fit.config, data, datasets, workers, folder.path, known=fit)
+                    folder.write_comparison(standing(rivals, fit.results, fit.training, data.measure))
                 folder.finish(fit)
                 discard_checkpoints(folder.path)
         run = Run(folder)

@@ -3,11 +3,24 @@
 import math
 from typing import Any
 
+from regtool.config.regularizers import switched_off
+
 FOLDS = 4
 MANY_ROWS = 200_000  # from here one net varies little, so it trains alone
 
 _MANY_CLASSES = 10
 _ENCODED_WIDTH = 300  # that bins may bring a table to
+_RIVAL_STEPS = 1_500
+# What a recipe leaves at its default.
+_FRESH = switched_off("lambda", "l1", "input_keep_prob", "max_norm", "augmentation") | {
+    "data.normalize": "standard",
+    "data.bins": 0,
+    "network.activation": "relu",
+    "network.init": "auto",
+    "network.input_scale": False,
+    "training.beta1": 0.9,
+    "training.clip_norm": None,
+}
 
 
 def recipe(rows: int, width: int, images: bool, classes: int, folds: bool, muon: bool = True) -> dict[str, Any]:
@@ -23,6 +36,36 @@ def recipe(rows: int, width: int, images: bool, classes: int, folds: bool, muon:
         "training.beta2": 0.95,
         "training.schedule": "cosine",
         "training.class_weights": None,
+    }
+
+
+def rival_recipe(rows: int, width: int, images: bool, classes: int, alone: bool) -> dict[str, Any]:
+    """The recipe in place of whatever a config has. Images train briefly, which bounds their cost."""
+    settings: dict[str, Any] = _FRESH | recipe(rows, width, images, classes, folds=alone)
+    if images:
+        epochs = max(3, min(settings["training.epochs"], _RIVAL_STEPS * settings["training.batch_size"] // rows))
+        settings |= {"training.epochs": epochs, "regularization.early_stopping": {"patience": epochs}}
+    return settings
+
+
+def flat_recipe(rows: int) -> dict[str, Any]:
+    """Logistic or linear regression, in place of whatever a config has."""
+    batches = math.ceil(rows / 256)
+    return _FRESH | {
+        "network.hidden": [],
+        "network.ensemble": 1,
+        "regularization.lambda": 1,
+        "regularization.keep_prob": 1,
+        "regularization.weight_decay": 0,
+        "regularization.label_smoothing": 0,
+        "regularization.early_stopping": None,
+        "training.optimizer": "adam",
+        "training.learning_rate": 0.1,
+        "training.beta2": 0.95,
+        "training.schedule": "cosine",
+        "training.class_weights": None,
+        "training.epochs": max(3, min(60, 300 // batches)),
+        "training.batch_size": math.ceil(1.02 * (rows + 1) / max(batches, min(5, rows // 16), 1)),
     }
 
 

@@ -115,6 +115,7 @@ class DataConfig(Section):
         "auto", "Share of train held out to tell variance from mismatch. `auto`: 10% with own dev or `order_by`."
     )
     train_rows: Count | None = about(None, "Use only this many training rows.")
+    mix_dev: Share = about(0.0, "Share of your own dev set that moves to train, against mismatch.")
     folds: Annotated[int, Field(ge=2, le=100), NotBoolean] | None = about(
         None, "Cross-validate train + dev, and deliver the average of the folds' nets."
     )
@@ -269,6 +270,7 @@ class DiagnosisConfig(Section):
     costs: dict[Text, Positive] = about(
         {}, "Of missing a row of a class, the others costing 1: `{Yes: 5}`. They move the cut, and weigh the errors."
     )
+    rivals: bool = about(True, "Fit other models on the same rows, to say what can be won. Once for each split.")
     examples: bool = about(False, "Show raw rows and pictures in the reports, which are made to be sent.")
 
 

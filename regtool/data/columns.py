@@ -52,6 +52,16 @@ def spell_number(number: float) -> str:
     return str(int(number)) if abs(number) < 1e15 and number == int(number) else repr(float(number))
 
 
+def spell_value(value: float, kind: str, digits: int = 4) -> str:
+    """Of a column of this kind, for a reader. A gap is empty."""
+    if value != value:
+        return ""
+    if kind == "number":
+        return spell_number(value if value % 1 == 0 else float(f"{value:.{digits}g}"))
+    stamp = str(np.datetime_as_string(np.datetime64(int(value), "s"), "m"))
+    return stamp[11:] if kind == "time" else stamp.removesuffix("T00:00").replace("T", " ")
+
+
 def as_text(column: Column) -> TextColumn:
     if isinstance(column, TextColumn):
         return column

@@ -6,17 +6,21 @@ from typing import Any
 from regtool.config import schema
 from regtool.config.values import given_error
 from regtool.diagnosis import wording
-from regtool.diagnosis.checks import Check, run_checks
+from regtool.diagnosis.checks import Check
+from regtool.diagnosis.data_checks import data_checks
 from regtool.diagnosis.evidence import Evidence, Remedy, Status
 from regtool.diagnosis.intervals import Estimate
+from regtool.diagnosis.notes import notes
+from regtool.diagnosis.outlook import Decision, Outlook, decide, find_outlook
 from regtool.diagnosis.remedies import suggest
-from regtool.diagnosis.verdicts import Component, Verdicts, find_verdicts
+from regtool.diagnosis.training_checks import training_checks
+from regtool.diagnosis.verdicts import Component, Verdicts, find_verdicts, usable_human
 from regtool.errors import InputError
 from regtool.shell import short_path
 from regtool.version import FORMAT
 
 SPLITS = ("train", "train_dev", "dev", "test")
-COMPONENTS = ("bias", "variance", "mismatch", "dev_overfit")
+COMPONENTS = ("bias", "variance", "mismatch", "dev_overfit", "drift")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,8 @@ class Diagnosis:
     human_error: float | None
     tolerance: float
     verdicts: Verdicts | None  # a run that did not complete has none
+    outlook: Outlook | None  # nor has one without rivals
+    decision: Decision | None
     headline: str
     notes: list[str]
     checks: list[Check]
@@ -61,6 +67,10 @@ class Diagnosis:
     def dev_overfit(self) -> Component | None:
         return self.verdicts.dev_overfit if self.verdicts else None
 
+    @property
+    def drift(self) -> Component | None:
+        return self.verdicts.drift if self.verdicts else None
+
     def firmly_high(self, name: str) -> bool:
         part = getattr(self, name)
         return bool(part and part.level == "high" and part.firm)
@@ -78,6 +88,7 @@ class Diagnosis:
             "rows": dict.fromkeys(SPLITS, 0) | data.rows,
             "errors": dict.fromkeys(SPLITS) | {split: asdict(error) for split, error in self.errors.items()},
             **{name: (part := getattr(self, name)) and asdict(part) for name in COMPONENTS},
+            "outlook": self._outlook_json(),
             "dev_corrected": self.verdicts and data.measure.plain(evidence.corrected.value),
             "baselines": self._plain_json(data.baselines),
             "baselines_split": data.baselines_split,
@@ -88,6 +99,26 @@ class Diagnosis:
             "notes": self.notes,
             "checks": [asdict(check) for check in self.checks],
             "remedies": [asdict(remedy) for remedy in self.remedies],
+        }
+
+    def _outlook_json(self) -> dict[str, Any] | None:
+        if not (outlook := self.outlook):
+            return None
+        measure, own, comparison = self.evidence.data.measure, self.evidence.like_train.value, self.evidence.comparison
+        curve = comparison and comparison.curve
+        return {
+            "decision": self.decision,
+            "best_known": {"model": outlook.best_model, **asdict(measure.plain_estimate(outlook.best_known))},
+            "model": asdict(outlook.model),
+            "rows": asdict(outlook.rows),
+            "worth": outlook.worth,
+            "floor": measure.plain(outlook.floor),
+            "rivals": [
+                {"model": name, "error": measure.plain(own - rival.gain.value), "gain": asdict(rival.gain)}
+                for name, rival in outlook.rivals.items()
+            ],
+            "curve": curve
+            and {"model": curve.model, "rows": list(curve.rows), "errors": list(map(measure.plain, curve.errors))},
         }
 
     def _plain_json(self, errors: dict[str, Estimate]) -> dict[str, dict[str, float]]:
@@ -111,15 +142,23 @@ def diagnose(
         if not 0 < allowed < 1:
             raise InputError(f"--tolerance is {tolerance}.\nGive one above 0 and below 100%, such as 2%.")
     floor, training = None if human is None else measure.share(human), evidence.training
-    checks = run_checks(evidence, floor, allowed)
-    verdicts, notes = None, []
+    verdicts = outlook = decision = None
     if training.status == "completed":
-        verdicts = find_verdicts(evidence, floor, allowed)
-        headline, notes = wording.headline(verdicts), list(wording.notes(evidence, verdicts, allowed))
+        usable = usable_human(evidence, floor)
+        outlook = find_outlook(evidence, usable, allowed)
+        verdicts = find_verdicts(evidence, usable, outlook, allowed)
+        decision = decide(outlook, evidence, usable, allowed) if outlook else None
+    checks = [*training_checks(evidence, verdicts, outlook, allowed), *data_checks(evidence, floor)]
+    checks = [check.after(evidence.probe) for check in checks]
+    remedies = suggest(evidence, verdicts, outlook, decision, checks, judging)
+    if verdicts and outlook and decision:
+        decision = "fix_first" if any(check.undermines for check in checks) else decision
+        headline = wording.decision_headline(decision, outlook, verdicts, evidence, checks)
+    elif verdicts:
+        headline = wording.headline(verdicts)
     elif training.status == "diverged":
         headline = f"Training diverged in epoch {training.epochs}, so there is no verdict."
     else:
         headline = "Training has not finished, so there is no verdict."
-    return Diagnosis(
-        evidence, human, allowed, verdicts, headline, notes, checks, suggest(evidence, verdicts, checks, judging)
-    )
+    remarks = list(notes(evidence, verdicts, outlook, allowed)) if verdicts else []
+    return Diagnosis(evidence, human, allowed, verdicts, outlook, decision, headline, remarks, checks, remedies)

@@ -9,6 +9,7 @@ from regtool.array_types import Array
 from regtool.config import Config
 from regtool.diagnosis.intervals import Estimate
 from regtool.diagnosis.measures import Measure, Results
+from regtool.diagnosis.rivals import Comparison, Corrections
 from regtool.errors import counted
 
 Status = Literal["completed", "diverged", "interrupted"]
@@ -37,11 +38,14 @@ class DataFacts:
     imbalanced: bool = False
     unseen_classes: tuple[str, ...] = ()  # held out, but not in train
     images: bool = False
+    target: str = ""
+    columns: int = 0  # of a table, that the net learns from
     width: int = 0
     number_inputs: int = 0  # before any bins are added
     input_sizes: tuple[float, float] = (1.0, 1.0)  # the smallest spread, and the largest root mean square
     dev_may_differ: bool = False
     test_may_differ: bool = False
+    drift: tuple[str, ...] = ()  # the columns in which such a dev set is unlike train, the most first
     repeated_rows: int = 0
     telling_columns: tuple[str, ...] = ()  # that all but give the target
     time_columns: tuple[str, ...] = ()  # that the rows should be ordered by
@@ -67,9 +71,14 @@ class TrainingFacts:
     best_epoch: int = 0
     parameters: int = 0
     optimism: float = 0.0  # of the judged error, from choosing the epoch
+    averaging: float = 0.0  # what the average of the folds' nets wins over each alone
     dead_units: tuple[float, ...] = ()  # share of each hidden layer
     seconds: float = 0.0
     starting_cost: float | None = None  # J before the first step
+
+    @property
+    def corrections(self) -> Corrections:
+        return Corrections(self.optimism, self.averaging)
 
 
 @dataclass(frozen=True)
@@ -103,6 +112,7 @@ class Evidence:
     run: Path | None = None
     search_optimism: float = 0.0  # from choosing this run among trials
     probe: Probe | None = None
+    comparison: Comparison | None = None  # with the rivals
     reading: str = ""  # how another model's predictions were taken
 
     @classmethod
@@ -128,4 +138,25 @@ class Evidence:
 
     @property
     def corrected(self) -> Estimate:
-        return self.errors[self.judged].shifted(self.optimism)
+        """The dev error of what is delivered, without the luck of having been chosen."""
+        corrected = self.errors[self.judged] + self.training.corrections.applied("dev")
+        return corrected.shifted(self.search_optimism).at_least(0)
+
+    @property
+    def like_train(self) -> Estimate:
+        """The error on held-out rows that are like train's."""
+        return self.errors.get("train_dev") or self.corrected
+
+    @property
+    def mismatch(self) -> Estimate | None:
+        return self.corrected - self.errors["train_dev"] if "train_dev" in self.errors else None
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether dev and test are later periods than train."""
+        return bool(self.config and self.config.data.order_by is not None and not self.config.data.own_dev)
+
+    @property
+    def digits(self) -> int:
+        """The decimals of a point that are worth printing."""
+        return 2 if self.corrected.value < 0.02 else 1

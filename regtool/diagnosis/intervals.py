@@ -36,11 +36,17 @@ class Estimate:
             value + math.hypot(self.high - self.value, other.value - other.low),
         )
 
+    def __add__(self, other: "Estimate") -> "Estimate":
+        return self - Estimate(-other.value, -other.high, -other.low)
+
     def shifted(self, by: float) -> "Estimate":
         return Estimate(self.value + by, self.low + by, self.high + by)
 
     def at_least(self, floor: float) -> "Estimate":
         return Estimate(max(self.value, floor), max(self.low, floor), max(self.high, floor))
+
+    def at_most(self, ceiling: float) -> "Estimate":
+        return Estimate(min(self.value, ceiling), min(self.low, ceiling), min(self.high, ceiling))
 
 
 def wilson(rate: float, rows: int) -> Estimate:

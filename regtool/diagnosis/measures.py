@@ -36,6 +36,11 @@ class Results:
     def pooled(cls, folds: Sequence["Results"]) -> "Results":
         return replace(cls.joined(folds), folds=np.repeat(np.arange(len(folds)), [len(fold.rows) for fold in folds]))
 
+    @property
+    def outputs(self) -> Array:
+        """The probabilities, or in regression the values."""
+        return self.predicted if self.probabilities is None else self.probabilities
+
     def same_rows(self, other: "Results") -> bool:
         return np.array_equal(self.rows, other.rows) and np.array_equal(self.truth, other.truth)
 
@@ -187,8 +192,8 @@ def _share_below(values: Array, others: Array) -> Array:
     )
 
 
-def points(share: float) -> str:
-    return f"{100 * share:.1f} points"
+def points(share: float, digits: int = 1) -> str:
+    return f"{100 * share:.{digits}f} points"
 
 
 def gain_text(gain: Estimate) -> str:

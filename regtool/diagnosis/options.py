@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from regtool.config import Config
-from regtool.config.recipe import recipe, round_value
+from regtool.config.recipe import rival_recipe, round_value
 from regtool.config.regularizers import active_regularizers, switched_off
-from regtool.diagnosis.checks import longer
 from regtool.diagnosis.evidence import DataFacts, Remedy
+from regtool.diagnosis.training_checks import longer
+
+RECIPE_TITLE = "The recipe of regtool init"
 
 _USUAL_LAMBDA = 3.0  # as a prior on the weights, a good λ hardly depends on the number of rows
 _USUAL_RATES = {"adam": 3e-3, "rmsprop": 1e-3, "sgd": 0.1, "momentum": 0.1, "muon": 0.03}
@@ -59,11 +61,8 @@ def long_shots(config: Config, data: DataFacts) -> Iterator[Remedy]:
         yield Remedy("No regularization", switched_off(*brakes))
     if (bigger := _bigger(config)) and (faster := _faster(config)):
         yield Remedy("A bigger network, trained longer and faster", bigger.set | faster.set | longer(config))
-    fresh = switched_off("lambda", "l1", "input_keep_prob", "max_norm") | {"network.init": "auto"}
-    yield Remedy(
-        "The recipe of regtool init",
-        fresh | recipe(m, data.number_inputs, data.images, len(data.classes), bool(config.data.folds)),
-    )
+    own = rival_recipe(m, data.number_inputs, data.images, len(data.classes), bool(config.data.folds))
+    yield Remedy(RECIPE_TITLE, own)
 
 
 def _loosened(config: Config) -> Remedy | None:

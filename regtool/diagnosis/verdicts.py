@@ -6,6 +6,7 @@ from typing import Literal
 
 from regtool.diagnosis.evidence import Evidence
 from regtool.diagnosis.intervals import Estimate
+from regtool.diagnosis.outlook import Outlook
 
 Level = Literal["high", "low", "unknown"]
 
@@ -26,8 +27,14 @@ class Verdicts:
     variance: Component
     mismatch: Component | None
     dev_overfit: Component | None
+    drift: Component | None  # in its place, where test is a later period
     human: float | None  # as a share; None if not given, or contradicted
     beaten_by: str | None  # the model whose held-out error shows the bias
+
+    @property
+    def parts(self) -> dict[str, Component]:
+        """The steps up to the dev error."""
+        return {"bias": self.bias, "variance": self.variance} | ({"mismatch": self.mismatch} if self.mismatch else {})
 
 
 def judge(gap: Estimate, tolerance: float, rows: int) -> Component:
@@ -41,23 +48,46 @@ def judge(gap: Estimate, tolerance: float, rows: int) -> Component:
     return Component("high" if high else "low", firm, shown.value, shown.low, shown.high, needed)
 
 
-def find_verdicts(evidence: Evidence, human: float | None, tolerance: float) -> Verdicts:
-    errors, rows, dev = evidence.errors, evidence.data.rows, evidence.corrected
-    train, train_dev, test = errors["train"], errors.get("train_dev"), errors.get("test")
-    dev_rows = rows.get(evidence.judged, 0)
-    # A floor that the model firmly beats on unseen rows is no floor, and would hide the variance above it.
-    if human is not None and dev.high < human:
-        human = None
-    bias, beaten_by = _bias(evidence, human, tolerance)
-    reachable = train if human is None else train.at_least(human)
+def usable_human(evidence: Evidence, human: float | None) -> float | None:
+    """A floor that the model firmly beats on unseen rows is no floor, and would hide the variance above it."""
+    return None if human is None or evidence.corrected.high < human else human
+
+
+def find_verdicts(evidence: Evidence, human: float | None, outlook: Outlook | None, tolerance: float) -> Verdicts:
+    train, test, rows = evidence.errors["train"], evidence.errors.get("test"), evidence.data.rows
+    dev_rows, beaten_by = rows.get(evidence.judged, 0), None
+    if human is None and outlook:
+        bias, variance = _above_best_known(train, evidence.like_train, outlook)
+    else:
+        bias, beaten_by = _bias(evidence, human, tolerance)
+        reachable = train if human is None else train.at_least(human)
+        variance = judge(evidence.like_train - reachable, tolerance, rows.get("train_dev") or dev_rows)
+    mismatch = evidence.mismatch
+    on_test = judge(test - evidence.corrected, tolerance, rows.get("test", 0)) if test else None
     return Verdicts(
         bias=bias,
-        variance=judge((train_dev or dev) - reachable, tolerance, rows.get("train_dev") or dev_rows),
-        mismatch=judge(dev - train_dev, tolerance, min(dev_rows, rows.get("train_dev", 0))) if train_dev else None,
-        dev_overfit=judge(test - dev, tolerance, rows.get("test", 0)) if test else None,
+        variance=variance,
+        mismatch=judge(mismatch, tolerance, min(dev_rows, rows.get("train_dev", 0))) if mismatch else None,
+        dev_overfit=None if evidence.is_ordered else on_test,
+        drift=on_test if evidence.is_ordered else None,
         human=human,
         beaten_by=beaten_by,
     )
+
+
+def _above_best_known(train: Estimate, held_out: Estimate, outlook: Outlook) -> tuple[Component, Component]:
+    """Bias and variance share what can be won, which is paired, and so known more closely than either."""
+    winnable = outlook.winnable
+    bias, variance = train - (outlook.best_known - outlook.rows), held_out - train
+    if train.value <= outlook.floor:
+        variance = winnable
+    bias_part, variance_part = (
+        replace(judge(gap.at_most(winnable.high), outlook.worth, 0), rows_to_settle=None) for gap in (bias, variance)
+    )
+    if train.value > held_out.value:  # the held-out rows are easier by chance, for the rivals too
+        shown = judge(winnable, outlook.worth, 0)
+        bias_part = Component(shown.level, shown.firm, bias.value, shown.low, max(bias.value, winnable.high))
+    return bias_part, variance_part
 
 
 def _bias(evidence: Evidence, human: float | None, tolerance: float) -> tuple[Component, str | None]:

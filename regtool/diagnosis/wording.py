@@ -1,13 +1,12 @@
-"""The verdict in words."""
+"""The headline: the decision in words, or without rivals the verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 
+from regtool.diagnosis.checks import Check
 from regtool.diagnosis.evidence import Evidence
 from regtool.diagnosis.measures import points
-from regtool.diagnosis.remedies import main_problem
-from regtool.diagnosis.verdicts import Component, Verdicts
-
-ONE_SEED = "Each setting had one seed, so the luck of training is unmeasured, and no interval includes it."
+from regtool.diagnosis.outlook import Decision, Outlook
+from regtool.diagnosis.verdicts import Verdicts
 
 _NAMES = {"bias": "high bias", "variance": "high variance", "mismatch": "data mismatch"}
 _MEANINGS = {
@@ -19,15 +18,24 @@ _MEANINGS = {
     ("variance", "mismatch"): "the model does not generalize, and dev is unlike the training data",
     ("bias", "variance", "mismatch"): "every step from human to dev error costs something",
 }
-
-
-def _parts(verdicts: Verdicts) -> dict[str, Component]:
-    return {name: part for name in _NAMES if (part := getattr(verdicts, name))}
+_FAULTS = {
+    "leakage": "the leak",
+    "time_leak": "the leak",
+    "target_leak": "the leak",
+    "unscaled_inputs": "the inputs' scale",
+    "wild_values": "the wild values",
+    "vanishing_gradients": "the vanishing gradients",
+    "exploding_gradients": "the exploding gradients",
+    "still_improving": "the length of training",
+    "human_error_contradicted": "the human error",
+    "unseen_class": "the missing classes",
+    "imbalance": "the metric",
+}
 
 
 def label(verdicts: Verdicts) -> str:
     """A few words, for a table. A question mark shows what is not firm."""
-    parts = _parts(verdicts)
+    parts = verdicts.parts
     if high := [name + ("?" if not part.firm else "") for name, part in parts.items() if part.level == "high"]:
         return " + ".join(high)
     unsure = any(part.level == "low" and not part.firm for part in parts.values())
@@ -35,7 +43,7 @@ def label(verdicts: Verdicts) -> str:
 
 
 def headline(verdicts: Verdicts) -> str:
-    parts = _parts(verdicts)
+    parts = verdicts.parts
     high = [name for name, part in parts.items() if part.level == "high"]
     if firm := tuple(name for name in high if parts[name].firm):
         sentence = f"{' and '.join(_NAMES[name] for name in firm).capitalize()}: {_MEANINGS[firm]}."
@@ -51,55 +59,67 @@ def headline(verdicts: Verdicts) -> str:
     return "Neither high bias nor high variance: little is left to win."
 
 
-def notes(evidence: Evidence, verdicts: Verdicts, tolerance: float) -> Iterator[str]:
-    data, text = evidence.data, evidence.data.measure.text
-    if evidence.reading:
-        yield evidence.reading
-    yield from _on_bias(evidence, verdicts, tolerance)
-    parts = _parts(verdicts)
-    if all(part.level == "low" for part in parts.values()) and (larger := parts[name := main_problem(verdicts)].value):
-        yield f"The larger part is {name}, at {points(larger)}; the advice would shrink that."
-    for name, part in parts.items():
-        if part.rows_to_settle:
-            rows = {"bias": "held-out" if verdicts.beaten_by else "training", "mismatch": "train-dev and dev"}
-            kind = rows.get(name, "train-dev" if verdicts.mismatch else "dev")
-            yield f"About {part.rows_to_settle:,} {kind} rows would settle the {name}."
-    if data.dev_may_differ and not verdicts.mismatch:
-        yield (
-            "Dev may be unlike train, and without a train-dev set (data.train_dev) variance and mismatch "
-            "cannot be told apart."
+def decision_headline(
+    decision: Decision, outlook: Outlook, verdicts: Verdicts, evidence: Evidence, checks: Sequence[Check]
+) -> str:
+    start = "" if outlook.beats_constant else "No model beats a constant guess. "
+    if decision == "fix_first":
+        fault = next(_FAULTS[check.code] for check in checks if check.undermines)
+        return f"{start}Fix {fault} first: until then, the figures below may mislead."
+    if not outlook.has_signal:
+        return f"Nothing to learn from these {_inputs(evidence)}: no model beats a constant guess, beyond chance."
+    high = " and ".join(_NAMES[name] for name in ("bias", "variance") if verdicts.parts[name].level == "high")
+    if decision == "match_dev":
+        columns = f", mostly in {' and '.join(evidence.data.drift[:2])}" if evidence.data.drift else ""
+        sentence = f"data mismatch: dev is unlike train{columns}. Make train more like dev"
+    elif decision == "change_model":
+        hedge = "can" if outlook.model.low > 0 else "can probably"
+        sentence = (
+            f"{high}: " * bool(high) + f"{points(outlook.model.value, evidence.digits)} {hedge} be won on these rows"
         )
-    if evidence.optimism >= 0.0005:
-        chose = "trial" if evidence.search_optimism else "epoch"
-        yield (
-            f"Dev chose the {chose}, which flatters it by about {points(evidence.optimism)}. "
-            f"The verdict uses {text(evidence.corrected.value)}."
+        sentence += _who_wins(outlook, evidence)
+    elif decision == "more_rows":
+        sentence = (
+            f"{_why_rows(high)}. Four times the rows would win about {points(outlook.rows.value, evidence.digits)}"
         )
-    if (overfit := verdicts.dev_overfit) and overfit.level == "high" and overfit.firm:
-        shift = ", or the test set is unlike it" if data.test_may_differ else ""
-        yield f"Test is firmly worse than dev: choices have overfitted the dev set{shift}. Get a bigger dev set."
-    if not data.rows:
-        yield "The rates are taken as exact. For intervals, give --train-rows and --dev-rows."
-    if data.measure.regression:
-        yield "Errors are RMSE; the gaps are in points of the target's variance, since only squared errors add."
-    if probe := evidence.probe:
-        if not any(remedy.helps for remedy in probe.remedies):
-            yield f"Nothing helps: none of the {len(probe.remedies)} remedies lowered the dev error beyond chance."
-        yield probe.more_data
-        yield ONE_SEED
+    elif decision == "done":
+        sentence = "little is left to win" if high else "neither high bias nor high variance: little is left to win"
+    else:
+        sentence = _at_the_limit(outlook, high, verdicts.human is not None, _inputs(evidence))
+    return f"{start}{sentence[0].upper()}{sentence[1:]}."
 
 
-def _on_bias(evidence: Evidence, verdicts: Verdicts, tolerance: float) -> Iterator[str]:
-    text, train = evidence.data.measure.text, evidence.errors["train"].value
-    if verdicts.beaten_by:
-        yield (
-            f"Another model ({verdicts.beaten_by}) does better on unseen rows than this one on its training rows, "
-            f"so the bias is at least {points(verdicts.bias.value or 0)}."
-        )
-    elif verdicts.bias.level == "unknown":
-        edge = text(train - tolerance)
-        tried = " No model that the probe trained shows that it can." if evidence.probe else ""
-        yield (
-            f"Bias is unknown. If the task can be done with an error below {edge}, it is high; if the data is "
-            f"too noisy for that, it is low.{tried} If you know the best possible error, give it with --human-error."
-        )
+def _inputs(evidence: Evidence) -> str:
+    return "pictures" if evidence.data.images else "columns"
+
+
+def _who_wins(outlook: Outlook, evidence: Evidence) -> str:
+    if evidence.probe:
+        best = evidence.probe.remedies[0] if evidence.probe.remedies else None
+        if not (best and best.helps and best.gain):
+            return f", by {outlook.best_model}. No setting that was tried is shown to help"
+        name, gain = "the probe's best remedy", best.gain.value
+    elif advised := outlook.advised:
+        name, gain = advised[0], advised[1].gain.value
+    elif outlook.best_model in outlook.rivals and outlook.rivals[outlook.best_model].set:
+        return f", by {outlook.best_model}"
+    else:
+        return f", but only by {outlook.best_model}: no net that was tried is shown to do better"
+    part, whole = (points(own, evidence.digits) for own in (min(gain, outlook.model.value), outlook.model.value))
+    return f", by {name}" if part == whole else f", {part.split()[0]} of them by {name}"
+
+
+def _why_rows(high: str) -> str:
+    if "variance" in high:
+        return f"{high} that settings will not cure"
+    return f"{high}, but " * bool(high) + "no model does much better on these rows"
+
+
+def _at_the_limit(outlook: Outlook, high: str, by_human: bool, inputs: str) -> str:
+    limit = f"the limit of these {inputs}" if inputs == "columns" else "the limit of these models on these pictures"
+    if high and by_human:
+        return f"{high} that no other model cures: at {limit}, where tuning will not help, and more rows hardly"
+    if high:
+        return f"near {limit}: neither a better model nor four times the rows would win over {points(outlook.worth)}"
+    hedge = "probably " * (outlook.model.high > 2 * outlook.worth)
+    return f"{hedge}at {limit}: tuning will not help, and more rows hardly"

@@ -17,6 +17,7 @@ from regtool.engine import training
 from regtool.engine.evaluation import Evaluator
 from regtool.engine.penalties import penalty
 from regtool.engine.state import ModelState, StackState, history_columns
+from regtool.model.averaging import averaging_gain, fold_outputs
 from regtool.model.illustrations import Illustrations, illustrate
 from regtool.model.model import Model
 from regtool.model.outputs import EpochJudge
@@ -105,6 +106,9 @@ def deliver(config: Config, dataset: Dataset, folds: Sequence[FoldNets], score_t
         facts = replace(
             facts, dead_units=evaluator.dead_units(model.theta, train.inputs, train.sample(_ROWS_FOR_DEAD_UNITS))
         )
+        if unseen := dataset.unseen:
+            each, average = fold_outputs(model, len(folds), unseen), model.score(unseen).outputs
+            facts = replace(facts, averaging=averaging_gain(resolved.judge, each, average))
         shown = illustrate(model, dataset, results["dev"], resolved.stack.augmentation).allowed_by(resolved.written)
     in_order = {name: results[name] for name in _SPLITS if name in results}
     return Fit(resolved.written, facts, diverged.history, model, in_order, shown)

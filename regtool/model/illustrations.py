@@ -6,7 +6,7 @@ import numpy as np
 
 from regtool.array_types import Array
 from regtool.config import Config
-from regtool.data.columns import Column, TextColumn, spell_number
+from regtool.data.columns import Column, TextColumn, spell_value
 from regtool.data.prepare.dataset import Dataset, Split
 from regtool.data.prepare.encoding import EncodedPixels, dense
 from regtool.diagnosis.measures import Results
@@ -70,10 +70,7 @@ def _of_worst(dataset: Dataset, rows: Array) -> Illustrations:
 def _spelled(column: Column, kind: str) -> list[str]:
     if isinstance(column, TextColumn):
         return [text[:40] for text in column.spelled()]
-    if kind != "number":
-        stamps = np.datetime_as_string(column.astype("datetime64[s]"), "m").tolist()
-        return [stamp[11:] if kind == "time" else stamp.removesuffix("T00:00").replace("NaT", "") for stamp in stamps]
-    return ["" if value != value else spell_number(float(f"{value:.6g}")) for value in column.tolist()]
+    return [spell_value(value, kind, digits=6) for value in column.tolist()]
 
 
 def _thumbnails(pictures: Array) -> Array:

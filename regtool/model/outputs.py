@@ -55,3 +55,11 @@ class EpochJudge:
             return kept
         truth = targets if self.target.classes else targets * self.target.scale + self.target.centre
         return self.measure.decision_scores(truth, self.target.unscaled(kept))
+
+    def output_scores(self, outputs: Array, truth: Array) -> Array:
+        """For any model's calibrated probabilities, (rows, classes), or its values in the target's units."""
+        if self.measure.needs_probabilities:
+            return self.measure.probability_scores(truth, outputs)
+        if self.target.classes:
+            return self.measure.decision_scores(truth, (outputs * (self.calibration.costs or 1)).argmax(axis=1))
+        return self.measure.decision_scores(truth, np.maximum(outputs, 0) if self.target.never_negative else outputs)

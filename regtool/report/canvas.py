@@ -14,6 +14,10 @@ from regtool.feedback import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+
+GREY = "#555555"
+PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#F0E442", GREY]  # Okabe and Ito's
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -41,6 +45,11 @@ def _import_matplotlib() -> None:
                 import_module("matplotlib")
             finally:
                 os.environ["MPLBACKEND"] = backend
+
+
+def percent_axis(axis: "Axis", wanted: bool = True) -> None:
+    if wanted:
+        axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
 
 
 class Canvas:

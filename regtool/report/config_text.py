@@ -61,6 +61,6 @@ def _hints(start: StartingConfig) -> Iterator[str]:
         example = "2%" if start.dataset.classes else f"{start.dataset.preprocessing.target.scale / 4:.2g}"
         yield from (
             "",
-            "# With the best possible error, bias can be judged too:",
+            "# If you know the best possible error, it replaces the best one that regtool can find:",
             f"# diagnosis: {{human_error: {example}}}",
         )

@@ -1,4 +1,4 @@
-"""The page's figures, as SVG. Colours are from Okabe and Ito's palette, and lines differ in their dashes too."""
+"""The page's figures, as SVG. Lines differ in their dashes as well as their colours."""
 
 from dataclasses import astuple
 from typing import TYPE_CHECKING
@@ -6,20 +6,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from regtool.diagnosis import quality
-from regtool.diagnosis.checks import gradient_norms
 from regtool.diagnosis.evidence import Evidence
 from regtool.diagnosis.measures import Measure, Results
+from regtool.diagnosis.training_checks import gradient_norms
 from regtool.feedback import printable
 from regtool.model.illustrations import Illustrations
-from regtool.report.canvas import Canvas
+from regtool.report.canvas import GREY, PALETTE, Canvas, percent_axis
 from regtool.report.examples import TABLE_CLASSES
 from regtool.report.overview import Curve
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#F0E442", "#555555"]
-_LINES = {"train": (_PALETTE[0], "--"), "dev": (_PALETTE[1], "-")}
+_LINES = {"train": (PALETTE[0], "--"), "dev": (PALETTE[1], "-")}
 _POINTS = 400
 _LAYERS_DRAWN = 6
 
@@ -52,10 +51,10 @@ def draw_sweep(curve: Curve) -> str:
             axes.fill_between(places, low, high, color=colour, alpha=0.15, linewidth=0)
             axes.plot(places, value, dashes, marker=".", color=colour, label=split)
         if curve.best is not None:
-            axes.axvline(curve.best, color="#555555", linestyle=":", label="best")
+            axes.axvline(curve.best, color=GREY, linestyle=":", label="best")
         step = 1 + sum(len(label) + 2 for label in curve.labels) // 45
         axes.set_xticks(places[::step], [printable(label) for label in curve.labels[::step]])
-        _percent(axes, curve.metric != "RMSE")
+        percent_axis(axes.yaxis, curve.metric != "RMSE")
     return canvas.drawn["sweep"]
 
 
@@ -77,11 +76,11 @@ def _curves(canvas: Canvas, evidence: Evidence) -> None:
             if best:
                 axes.axvline(
                     best,
-                    color="#555555",
+                    color=GREY,
                     linestyle=":",
                     label=f"best epoch: {best:,}" + (" (not kept)" if not stops_early and best < epochs[-1] else ""),
                 )
-            _percent(axes, name == "error" and not measure.regression)
+            percent_axis(axes.yaxis, name == "error" and not measure.regression)
             _whole_numbers(axes)
 
 
@@ -90,7 +89,7 @@ def _norms(canvas: Canvas, evidence: Evidence) -> None:
     layers = np.arange(1, gradients.shape[1] + 1)
     with canvas.axes("weights", "epoch", "‖W‖ of each layer") as axes:
         for colour, layer in zip(
-            _PALETTE, np.unique(np.linspace(1, len(layers), _LAYERS_DRAWN).round().astype(int)), strict=False
+            PALETTE, np.unique(np.linspace(1, len(layers), _LAYERS_DRAWN).round().astype(int)), strict=False
         ):
             axes.plot(
                 epochs,
@@ -116,19 +115,19 @@ def _norms(canvas: Canvas, evidence: Evidence) -> None:
 def _predicted_against_actual(canvas: Canvas, dev: Results) -> None:
     step = 1 + len(dev.truth) // (3 * _POINTS)
     with canvas.axes("predicted", "actual", "predicted") as axes:
-        axes.plot(dev.truth[::step], dev.predicted[::step], ".", color=_PALETTE[0], alpha=0.45, markeredgewidth=0)
-        axes.plot(*[(dev.truth.min(), dev.truth.max())] * 2, ":", color="#555555")
+        axes.plot(dev.truth[::step], dev.predicted[::step], ".", color=PALETTE[0], alpha=0.45, markeredgewidth=0)
+        axes.plot(*[(dev.truth.min(), dev.truth.max())] * 2, ":", color=GREY)
 
 
 def _reliability(canvas: Canvas, dev: Results, classes: tuple[str, ...]) -> None:
     about = classes[quality.rarer_class(dev)] if len(classes) == 2 else "the likeliest class"
     said, value, low, high = np.array([(own.said, *astuple(own.happened)) for own in quality.reliability(dev)]).T
     with canvas.axes("reliability", f"probability of {about}", "how often it was so") as axes:
-        axes.plot(*[(min(said[0], low.min()), max(said[-1], high.max()))] * 2, ":", color="#555555")
-        axes.vlines(said, low, high, color=_PALETTE[0], linewidth=1)
-        axes.plot(said, value, ".", color=_PALETTE[0])
-        _percent(axes, True)
-        axes.xaxis.set_major_formatter(_as_percent)
+        axes.plot(*[(min(said[0], low.min()), max(said[-1], high.max()))] * 2, ":", color=GREY)
+        axes.vlines(said, low, high, color=PALETTE[0], linewidth=1)
+        axes.plot(said, value, ".", color=PALETTE[0])
+        percent_axis(axes.yaxis)
+        percent_axis(axes.xaxis)
 
 
 def _cut(canvas: Canvas, dev: Results, measure: Measure, classes: tuple[str, ...]) -> None:
@@ -138,10 +137,10 @@ def _cut(canvas: Canvas, dev: Results, measure: Measure, classes: tuple[str, ...
     cuts = np.linspace(0, min(1, 5 * used), 101)
     name = "error" if missed == false_alarm else "weighted error"
     with canvas.axes("cut", f"predict {classes[rarer][:20]} above this probability", name) as axes:
-        axes.plot(cuts, quality.error_by_cut(dev, weights, cuts), color=_PALETTE[1])
-        axes.axvline(used, color="#555555", linestyle=":", label=f"cut in use: {100 * used:.2g}%")
-        _percent(axes, True)
-        axes.xaxis.set_major_formatter(_as_percent)
+        axes.plot(cuts, quality.error_by_cut(dev, weights, cuts), color=PALETTE[1])
+        axes.axvline(used, color=GREY, linestyle=":", label=f"cut in use: {100 * used:.2g}%")
+        percent_axis(axes.yaxis)
+        percent_axis(axes.xaxis)
 
 
 def _confusion(canvas: Canvas, dev: Results, classes: int) -> None:
@@ -162,7 +161,7 @@ def _boundary(canvas: Canvas, shown: Illustrations, classes: tuple[str, ...]) ->
     assert shown.boundary_axes is not None and shown.boundary_grid is not None and shown.boundary_names is not None
     (across, up), grid, points = shown.boundary_axes, shown.boundary_grid, shown.boundary_points
     x, y, truth = np.empty((3, 0)) if points is None else points
-    palette = [_PALETTE[number % len(_PALETTE)] for number in range(len(classes))]
+    palette = [PALETTE[number % len(PALETTE)] for number in range(len(classes))]
     colours = ListedColormap(palette) if classes else colormaps["viridis"]
     values = truth if len(truth) else grid
     scale = Normalize(-0.5, len(classes) - 0.5) if classes else Normalize(values.min(), values.max())
@@ -175,15 +174,6 @@ def _boundary(canvas: Canvas, shown: Illustrations, classes: tuple[str, ...]) ->
             axes.plot(x[truth == number], y[truth == number], marker, markersize=3, color=colours(number), label=named)
         if not classes:
             axes.scatter(x, y, 9, truth, cmap=colours, norm=scale, edgecolors="white", linewidths=0.3)
-
-
-def _percent(axes: "Axes", wanted: bool) -> None:
-    if wanted:
-        axes.yaxis.set_major_formatter(_as_percent)
-
-
-def _as_percent(share: float, _: object) -> str:
-    return f"{100 * share:.4g}%"
 
 
 def _whole_numbers(axes: "Axes") -> None:

@@ -11,7 +11,7 @@ from regtool.diagnosis import quality
 from regtool.diagnosis.diagnose import Diagnosis
 from regtool.diagnosis.measures import Results
 from regtool.model.illustrations import Illustrations
-from regtool.report import examples, ladder
+from regtool.report import examples, findings, ladder
 from regtool.report.equivalents import equivalents
 from regtool.report.overview import Overview
 
@@ -27,7 +27,7 @@ def _templates() -> Environment:
 def diagnosis_page(
     diagnosis: Diagnosis, title: str, figures: Mapping[str, str], dev: Results | None, shown: Illustrations
 ) -> str:
-    data, config = diagnosis.evidence.data, diagnosis.evidence.config
+    data, config, comparison = diagnosis.evidence.data, diagnosis.evidence.config, diagnosis.evidence.comparison
     return (
         _templates()
         .get_template("diagnosis.html")
@@ -36,9 +36,14 @@ def diagnosis_page(
             diagnosis=diagnosis,
             data=data,
             rungs=ladder.rungs(diagnosis),
-            notes=[*diagnosis.notes, *filter(None, [ladder.baselines(diagnosis)])],
-            advice_heading=ladder.advice_heading(diagnosis),
-            outcome=ladder.outcome,
+            subject=findings.subject(diagnosis),
+            gains=findings.gains(diagnosis),
+            ranking=findings.ranking(diagnosis),
+            curve=comparison and comparison.curve,
+            steps=findings.next_steps(diagnosis)[: 1 if diagnosis.evidence.probe else None],
+            step_text=findings.step_text,
+            probed=findings.probed(diagnosis),
+            notes=[*diagnosis.notes, *filter(None, [not diagnosis.outlook and findings.other_models(diagnosis)])],
             # As images, so that nothing in a figure from someone else's run can act in the page.
             figures={name: examples.data_uri(svg.encode(), "svg+xml") for name, svg in figures.items()},
             confusion=dev and examples.confusion(dev, len(data.classes)),

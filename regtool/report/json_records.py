@@ -60,6 +60,8 @@ class TuningRecord(Record):
     best: Winner | None
     trials: int
     ending: str
+    headline: str
+    outlook: dict[str, Any] | None  # as in the winner's report.json
 
 
 @dataclass(frozen=True)

@@ -1,91 +1,88 @@
-"""The ladder's rows, in words, for every view."""
+"""The ladder's rows, in words, for every view. Each gap is the difference of two figures as they are printed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from regtool.diagnosis.diagnose import Diagnosis
-from regtool.diagnosis.evidence import Remedy
-from regtool.diagnosis.measures import gain_text, points
+from regtool.diagnosis.intervals import Estimate
 from regtool.diagnosis.verdicts import Component
-from regtool.errors import counted
 
 
 @dataclass(frozen=True)
 class Rung:
     name: str
     error: str
+    reach: tuple[float, float, float]  # value, low and high as shares of the largest error
     interval: str = ""
-    gap: str = ""  # the name of the step up from the rung before
+    share: str = ""  # in regression, of the target's variance
+    remark: str = ""
+    gap: str = ""  # the name of the step up to this rung
     size: str = ""
     verdict: str = ""
     high: bool = False
     bar: float = 0.0  # the gap as a share of the longest bar
-    reach: tuple[float, float, float] = (0, 0, 0)  # value, low and high as shares of the largest error
 
 
 def rungs(diagnosis: Diagnosis) -> list[Rung]:
-    evidence, verdicts = diagnosis.evidence, diagnosis.verdicts
+    evidence, verdicts, outlook = diagnosis.evidence, diagnosis.verdicts, diagnosis.outlook
     if verdicts is None:
         return []
-    measure, errors = evidence.data.measure, evidence.errors
-    steps: dict[str, tuple[str, Component | None]] = {"train": ("bias", verdicts.bias)}
-    steps["train_dev" if verdicts.mismatch else evidence.judged] = "variance", verdicts.variance
-    if verdicts.mismatch:
-        steps[evidence.judged] = "mismatch", verdicts.mismatch
-    steps["test"] = "dev overfit", verdicts.dev_overfit
-    longest = max(5 * diagnosis.tolerance, *(part.value or 0 for _, part in steps.values() if part))
-    largest = max(1e-12, verdicts.human or 0, *(error.high for error in errors.values()))
+    measure, errors, digits = evidence.data.measure, evidence.errors, evidence.digits
+    top = verdicts.human if verdicts.human is not None else outlook.floor if outlook else None
+    largest = max(1e-12, top or 0, evidence.corrected.high, *(error.high for error in errors.values()))
+    longest = max(5 * diagnosis.tolerance, *(part.value or 0 for part in verdicts.parts.values()))
+
+    def printed(share: float) -> float:
+        return round(100 * share, digits)
+
+    def rung(name: str, error: Estimate) -> Rung:
+        percent = f"{printed(error.value):.{digits}f}%"
+        limits = (measure.text(limit).rstrip("%") for limit in (error.low, error.high))
+        return Rung(
+            name,
+            measure.text(error.value) if measure.regression else percent,
+            (error.value / largest, error.low / largest, error.high / largest),
+            f"({'–'.join(limits)})" if evidence.data.rows and error.low < error.high else "",
+            percent if measure.regression else "",
+        )
+
+    def step(own: Rung, gap: str, part: Component | None, upper: float, lower: float | None) -> Rung:
+        if part is None or part.value is None:
+            return replace(own, gap=gap, size="unknown") if part else own
+        size = printed(part.value) if lower is None else printed(upper) - printed(lower)
+        return replace(
+            own,
+            gap=gap,
+            size="≥" * bool(gap == "bias" and verdicts.beaten_by) + f"{size:.{digits}f} points" if size > 0 else "none",
+            verdict=part.level + "?" * (not part.firm),
+            high=part.level == "high",
+            bar=min(1, part.value / longest),
+        )
+
+    train, dev, corrected = errors["train"], errors[evidence.judged], evidence.corrected
     found = []
-    if verdicts.human is not None:
-        found.append(Rung("human", measure.text(verdicts.human), reach=(verdicts.human / largest,) * 3))
-    for split in ("train", "train_dev", evidence.judged, "test"):
-        if error := errors.get(split):
-            gap, part = steps.get(split, ("", None))
-            found.append(
-                Rung(
-                    name={"train_dev": "train-dev", "folds": "dev (folds)"}.get(split, split),
-                    error=measure.text(error.value),
-                    interval=(
-                        f"({measure.text(error.low).rstrip('%')}–{measure.text(error.high).rstrip('%')})"
-                        if evidence.data.rows
-                        else ""
-                    ),
-                    gap=gap,
-                    size=_size(part, at_least=split == "train" and bool(verdicts.beaten_by)),
-                    verdict="" if not part or part.level == "unknown" else part.level + ("?" if not part.firm else ""),
-                    high=bool(part and part.level == "high"),
-                    bar=((part and part.value) or 0) / longest,
-                    reach=(error.value / largest, error.low / largest, error.high / largest),
-                )
-            )
+    if top is not None:
+        name, remark = (
+            ("best known", "an estimate, at four times the rows") if verdicts.human is None else ("human error", "")
+        )
+        found.append(replace(rung(name, Estimate.exact(top)), remark=remark))
+    found.append(step(rung("train error", train), "bias", verdicts.bias, train.value, top))
+    gap, part, lower = "variance", verdicts.variance, max(train.value, top or 0)
+    if (train_dev := errors.get("train_dev")) and verdicts.mismatch:
+        found.append(step(rung("train-dev error", train_dev), gap, part, train_dev.value, lower))
+        gap, part, lower = "mismatch", verdicts.mismatch, train_dev.value
+    found.append(rung("dev error", dev))
+    if printed(corrected.value) != printed(dev.value):
+        found.append(rung("dev, corrected", corrected))
+    found[-1] = step(found[-1], gap, part, corrected.value, lower)
+    if test := errors.get("test"):
+        gap, on_test = ("drift", verdicts.drift) if verdicts.drift else ("dev overfit", verdicts.dev_overfit)
+        found.append(step(rung("test error", test), gap, on_test, test.value, corrected.value))
     return found
 
 
-def _size(part: Component | None, at_least: bool) -> str:
-    if part is None or part.value is None:
-        return "unknown" if part else ""
-    return ("≥" if at_least else "") + points(part.value) if part.value >= 0.0005 else "none"
-
-
-def baselines(diagnosis: Diagnosis) -> str:
-    data = diagnosis.evidence.data
-    names = {"constant": "a constant guess", "linear": "a linear model"}
-    sentences = [
-        f"on the {counted(data.rows[split], split.replace('_', '-') + ' row')}, "
-        + " and ".join(
-            f"{names.get(name, name)} has {data.measure.text(error.value)}" for name, error in errors.items()
-        )
-        for split, errors in data.baselines_by_split.items()
-    ]
-    return f"For comparison: {'; '.join(sentences)}." if sentences and diagnosis.verdicts else ""
-
-
-def outcome(remedy: Remedy) -> str:
-    """What the probe showed; empty if there was none."""
-    if remedy.helps is None:
-        return ""
-    shown = "It helps" if remedy.helps else "It hurts" if remedy.hurts else "No difference shown"
-    return f"{shown}: {gain_text(remedy.gain)}." if remedy.gain else f"{shown}."
-
-
-def advice_heading(diagnosis: Diagnosis) -> str:
-    return "Remedies, as measured" if diagnosis.evidence.probe else "Try next"
+def unit(diagnosis: Diagnosis) -> str:
+    """What the ladder's errors are, unless they are plain."""
+    measure = diagnosis.evidence.data.measure
+    if measure.regression:
+        return "Errors are RMSE, and beside it the share of the target's variance."
+    return "" if measure.name == "error" else f"Errors are {measure.name}."

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from regtool.diagnosis.checks import Check
 from regtool.diagnosis.diagnose import Diagnosis
 from regtool.feedback import printable
-from regtool.report import ladder
+from regtool.report import findings, ladder
 from regtool.report.overview import Overview
 
 # An underscore inside a word is plain in Markdown; :// and www. would become links.
@@ -14,17 +14,29 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=w
 
 
 def diagnosis_text(diagnosis: Diagnosis, title: str) -> str:
-    blocks = [f"# {_escaped(title)}", *(_check(check) for check in diagnosis.checks if check.undermines)]
-    blocks.append(f"**{_escaped(diagnosis.headline)}**")
+    blocks = [f"# {_escaped(title)}", _escaped(findings.subject(diagnosis))]
+    blocks += [
+        *(_check(check) for check in diagnosis.checks if check.undermines),
+        f"**{_escaped(diagnosis.headline)}**",
+    ]
     if rungs := ladder.rungs(diagnosis):
         columns = ["", diagnosis.evidence.data.measure.name, "95% interval", "gap", "size", "verdict"]
-        blocks.append(_table(columns, ([r.name, r.error, r.interval, r.gap, r.size, r.verdict] for r in rungs)))
-    blocks += [_escaped(note) for note in (*diagnosis.notes, ladder.baselines(diagnosis)) if note]
+        rows = ([r.name, r.error, r.interval, r.gap or r.remark, r.size, r.verdict] for r in rungs)
+        if diagnosis.evidence.data.measure.regression:
+            columns.insert(3, "of the variance")
+            rows = ([*row[:3], rung.share, *row[3:]] for row, rung in zip(list(rows), rungs, strict=True))
+        blocks.append(_table(columns, rows))
+    if gains := findings.gains(diagnosis):
+        blocks.append(_table(["", "would win"], ([gain.name, gain.text] for gain in gains)))
+    blocks += map(_escaped, (findings.other_models(diagnosis), *diagnosis.notes))
     blocks += [_check(check) for check in diagnosis.checks if not check.undermines]
-    blocks += [f"## {ladder.advice_heading(diagnosis)}"] if diagnosis.remedies else []
-    for remedy in diagnosis.remedies:
-        blocks += [f"- {_escaped(f'{remedy.title}. {ladder.outcome(remedy)}')}", *_code(remedy.command, indent="  ")]
-    return "\n\n".join(blocks) + "\n"
+    blocks += ["## Next"] if (steps := findings.next_steps(diagnosis)) else []
+    for remedy in steps:
+        blocks += [f"- {_escaped(findings.step_text(remedy))}", *_code(remedy.command, indent="  ")]
+    if probed := findings.probed(diagnosis):
+        measured = ([own.name, own.text, "helps" * own.stands_out] for own in probed)
+        blocks += ["## Remedies, as measured", _table(["remedy", "gain on dev", ""], measured)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def overview_text(overview: Overview) -> str:

@@ -9,7 +9,7 @@ from regtool.config.changes import describe, short_key
 from regtool.config.yaml_text import inline
 from regtool.diagnosis.intervals import Estimate
 from regtool.diagnosis.measures import gain_text
-from regtool.diagnosis.wording import ONE_SEED
+from regtool.diagnosis.notes import ONE_SEED
 from regtool.errors import counted
 from regtool.report import json_records as records
 from regtool.report.overview import Curve, Overview
@@ -58,7 +58,14 @@ def of_tuning(tuning: Tuning) -> Overview:
     ]
     winner = _winner(last, tuning.best_config) if last.completed else None
     record = records.TuningRecord(
-        short_path(tuning.folder), _record(first), steps, winner, tuning.trials, tuning.ending
+        short_path(tuning.folder),
+        _record(first),
+        steps,
+        winner,
+        tuning.trials,
+        tuning.ending,
+        last.diagnosis.headline,
+        last.diagnosis.to_json()["outlook"],
     )
     rows = [[step.remedy.title if step.remedy else "As given", *_cells(step.trial)] for step in tuning.steps]
     columns = ["step", *_headings(first)]
@@ -72,7 +79,7 @@ def of_tuning(tuning: Tuning) -> Overview:
         columns,
         rows,
         record,
-        [*path, tuning.ending, _on_winner(last), *[ONE_SEED] * bool(path)],
+        [*path, tuning.ending, _on_winner(last), *[ONE_SEED] * bool(path), last.diagnosis.headline],
         _next_commands(last, tuning.best_config),
         len(rows) - 1,
     )

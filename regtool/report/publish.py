@@ -42,7 +42,12 @@ def page_of(
     from regtool.report.html import diagnosis_page
 
     shown = shown or Illustrations()
-    return diagnosis_page(diagnosis, _title(diagnosis), figures or _drawn(diagnosis, dev, shown), dev, shown)
+    figures = figures or _drawn(diagnosis, dev, shown)
+    if diagnosis.outlook:  # never kept, since a probe or a human error changes it
+        from regtool.report.outlook_figure import draw_outlook
+
+        figures = figures | {"outlook": draw_outlook(diagnosis.evidence, diagnosis.outlook)}
+    return diagnosis_page(diagnosis, _title(diagnosis), figures, dev, shown)
 
 
 def page_of_run(diagnosis: Diagnosis, run: RunFolder, keep_figures: bool = False) -> str:

@@ -10,7 +10,7 @@ from rich.text import Text
 from regtool.diagnosis.checks import Check
 from regtool.diagnosis.diagnose import Diagnosis
 from regtool.feedback import printable
-from regtool.report import ladder
+from regtool.report import findings, ladder
 from regtool.report.overview import Overview
 from regtool.runs.run import REPORT_HTML, REPORT_MARKDOWN
 from regtool.shell import short_path
@@ -23,13 +23,13 @@ _BLANK = Text()
 
 
 def show_diagnosis(diagnosis: Diagnosis) -> None:
-    lines = [_BLANK]
+    lines = [_BLANK, *_wrapped(findings.subject(diagnosis))]
     for check in (check for check in diagnosis.checks if check.undermines):
         lines += [*_check(check), _BLANK]
     lines += [*_wrapped(diagnosis.headline, "bold"), _BLANK]
     if diagnosis.verdicts:
-        lines += [*_ladder(diagnosis), _BLANK, *_curves(diagnosis)]
-    remarks = [line for note in (*diagnosis.notes, ladder.baselines(diagnosis)) for line in _wrapped(note)]
+        lines += [*_ladder(diagnosis), _BLANK, *_gains(diagnosis), *_curves(diagnosis)]
+    remarks = [line for note in (findings.other_models(diagnosis), *diagnosis.notes) for line in _wrapped(note)]
     remarks += [line for check in diagnosis.checks if not check.undermines for line in _check(check)]
     lines += remarks + ([_BLANK] if remarks else []) + list(_remedies(diagnosis))
     if run := diagnosis.evidence.run:
@@ -68,18 +68,27 @@ def _check(check: Check) -> list[Text]:
 
 
 def _ladder(diagnosis: Diagnosis) -> Iterator[Text]:
-    rungs, unit = ladder.rungs(diagnosis), diagnosis.evidence.data.measure.name.removeprefix("balanced ")
-    cells = [(f"{rung.name} {unit}", rung.error, rung.interval, rung.gap, rung.size, rung.verdict) for rung in rungs]
+    rungs = ladder.rungs(diagnosis)
+    cells = [(rung.name, rung.error, rung.interval, rung.share, rung.gap, rung.size, rung.verdict) for rung in rungs]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    yield from _wrapped(ladder.unit(diagnosis), "dim", first="  ")
     for rung, row in zip(rungs, cells, strict=True):
-        name, error, interval, gap, size, verdict = (
-            f"{cell:{align}{width}}" for cell, align, width in zip(row, "<><<><", widths, strict=True)
-        )
-        start, gap_text = f"  {name} {error} {interval}  ", f"{gap} {size} {verdict} "
-        bar = "█" * round(rung.bar * min(_BAR, _WIDTH - len(start + gap_text)))
-        line = Text(start).append(gap_text + bar, "bold red" if rung.high else "")
+        padded = [
+            f"{cell:{align}{width}} " * bool(width) for cell, align, width in zip(row, "<><><><", widths, strict=True)
+        ]
+        start, gap = f"  {''.join(padded[:4])} ", "".join(padded[4:])
+        if len(start + (rung.remark or gap).rstrip()) > _WIDTH:
+            start, gap = f"{start.rstrip()}\n{'':4}", f"{rung.gap} {rung.size} {rung.verdict} "
+        bar = "█" * round(rung.bar * min(_BAR, _WIDTH - len(start + gap)))
+        line = Text(start).append(rung.remark or gap + bar, "bold red" if rung.high else "dim" if rung.remark else "")
         line.rstrip()
         yield line
+
+
+def _gains(diagnosis: Diagnosis) -> list[Text]:
+    gains = findings.gains(diagnosis)
+    lines = [Text(f"  {gain.name:21} would win {gain.text}", "bold" if gain.stands_out else "") for gain in gains]
+    return [*lines, _BLANK] if lines else []
 
 
 def _curves(diagnosis: Diagnosis) -> list[Text]:
@@ -111,14 +120,18 @@ def _plot(train: Sequence[float], dev: Sequence[float], metric: str, first: str,
 
 
 def _remedies(diagnosis: Diagnosis) -> Iterator[Text]:
-    probed = diagnosis.evidence.probe is not None
-    if diagnosis.remedies:
-        yield Text(f"{ladder.advice_heading(diagnosis)}:", "bold")
-    for number, remedy in enumerate(
-        diagnosis.remedies[: None if probed or not diagnosis.evidence.run else _REMEDIES_SHOWN], 1
-    ):
-        yield from _wrapped(f"{remedy.title}. {ladder.outcome(remedy)}", first=f"{number:>2}. ", rest="    ")
-        if remedy.command and remedy.helps is not False:
+    if probed := findings.probed(diagnosis):
+        yield Text("Remedies, as measured:", "bold")
+        width = _WIDTH - 4 - max(len(own.text) for own in probed)
+        for own in probed:
+            name = textwrap.shorten(own.name, width, placeholder="…")
+            yield _plain(f"  {name:{width}}  {own.text}".rstrip(), "bold" if own.stands_out else "")
+        yield _BLANK
+    if steps := findings.next_steps(diagnosis)[: _REMEDIES_SHOWN if diagnosis.evidence.run else None]:
+        yield Text("Try next:", "bold")
+    for number, remedy in enumerate(steps, 1):
+        yield from _wrapped(findings.step_text(remedy), first=f"{number:>2}. ", rest="    ")
+        if remedy.command:
             yield _plain(f"    {remedy.command}", "cyan")
 
 

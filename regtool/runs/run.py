@@ -13,6 +13,7 @@ from regtool.array_types import Array
 from regtool.config import Config, dump_config, load_config
 from regtool.diagnosis.evidence import DataFacts, Evidence, Probe, TrainingFacts
 from regtool.diagnosis.measures import Results
+from regtool.diagnosis.rivals import CONSTANT, Comparison
 from regtool.engine.state import SCORES, history_columns
 from regtool.errors import InputError, listing
 from regtool.files import make_folder, read_npz, reading, write_npz, write_text
@@ -29,6 +30,7 @@ from regtool.version import FORMAT, VERSION
 
 CONFIG, PROVENANCE, SEARCH, SELECTION = "config.yaml", "run.json", "search.json", "selection.json"
 REPORT_JSON, REPORT_MARKDOWN, REPORT_HTML, FIGURES = "report.json", "report.md", "report.html", "figures"
+_COMPARISON = "rivals.json"
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,9 @@ class RunFolder:
             self.results["test"] = test
         write_record(self.path / SELECTION, selection)
 
+    def write_comparison(self, comparison: Comparison) -> None:
+        write_record(self.path / _COMPARISON, comparison)
+
     def write_probe(self, probe: Probe) -> None:
         write_record(self.path / "probe.json", probe)
 
@@ -185,13 +190,21 @@ class RunFolder:
             return dict(zip(header, np.array(rows, float).reshape(self.training.epochs, len(header)).T, strict=True))
 
     def evidence(self) -> Evidence:
-        selection, probe = self.selection, self.path / "probe.json"
+        selection, probe, comparison = self.selection, self.path / "probe.json", self.path / _COMPARISON
         return replace(
             Evidence.of_training(self.provenance.data, self.results, self.training, self.history, self.config),
             run=self.path,
             search_optimism=selection.optimism if selection else 0.0,
             probe=read_record(Probe, probe) if probe.exists() else None,
+            comparison=self._read_comparison(comparison) if comparison.exists() else None,
         )
+
+    @staticmethod
+    def _read_comparison(path: Path) -> Comparison:
+        comparison = read_record(Comparison, path)
+        if CONSTANT not in comparison.rivals or (comparison.curve and min(comparison.curve.rows, default=0) < 1):
+            raise damaged(path, "it lacks the constant guess, or the curve's rows")
+        return comparison
 
     @cached_property
     def _training(self) -> TrainingFacts:

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from regtool import feedback
+from regtool.analysis.standing import standing
 from regtool.config import Config, changed
 from regtool.data.cache import DatasetCache
 from regtool.diagnosis.diagnose import diagnose
 from regtool.diagnosis.evidence import Probe, Remedy
 from regtool.diagnosis.intervals import Estimate
+from regtool.diagnosis.measures import Results
 from regtool.diagnosis.remedies import candidates
 from regtool.errors import InputError
+from regtool.model.model import split_results
 from regtool.runs.run import RunFolder
 from regtool.search import grids
 from regtool.search.search import Search, SearchOptions
@@ -25,17 +28,30 @@ def probe(run: RunFolder, options: SearchOptions) -> Probe:
         )
     datasets = DatasetCache()
     run.require_same_data(datasets.raw(run.config).digest)
-    search, evidence = Search(run.config, datasets, options), replace(run.evidence(), probe=None)
-    remedies = trainable(candidates(evidence, diagnose(evidence).checks), search.base, search)
-    feedback.say(f"Training {len(remedies)} remedies and the learning curve")
+    search = Search(run.config, datasets, options)
     with search.opened("probe"):
+        # A run of format 1 has no rivals yet, and with folds its dev rows are not today's.
+        lacks_rivals = run.evidence().comparison is None and run.results["dev"].same_rows(_dev_of(search))
+        if lacks_rivals and (rivals := search.rivals_for(search.base)):
+            run.write_comparison(standing(rivals, run.results, run.training, run.provenance.data.measure))
+        evidence = replace(run.evidence(), probe=None)
+        diagnosis = diagnose(evidence)
+        remedies = trainable(candidates(evidence, diagnosis.checks), search.base, search)
+        feedback.say(f"Training {len(remedies)} remedies and the learning curve")
         curve = [{grids.ROWS: rows} for rows in grids.halvings(evidence.data)[-3:-1]]
         trials = search.train([*(remedy.set for remedy in remedies), *curve])
-    own, tried = Trial({}, [run], evidence.data.measure), trials[: len(remedies)]
-    measured = measure_remedies(remedies, tried, own)
-    return Probe(
-        tuple(remedy for remedy, _ in measured), _best_rival(measured), more_data([*trials[len(remedies) :], own])
-    )
+    own = Trial({}, [run], evidence.data.measure)
+    measured = measure_remedies(remedies, trials[: len(remedies)], own)
+    return as_probe(measured, more_data([*trials[len(remedies) :], own]))
+
+
+def as_probe(measured: Sequence[tuple[Remedy, Trial]], on_more_data: str = "") -> Probe:
+    return Probe(tuple(remedy for remedy, _ in measured), _best_rival(measured) if measured else {}, on_more_data)
+
+
+def _dev_of(search: Search) -> Results:
+    dev = search.datasets.dataset(search.base).splits["dev"]
+    return split_results(dev, dev.truth)
 
 
 def trainable(remedies: Sequence[Remedy], base: Config, search: Search) -> list[Remedy]:
@@ -69,6 +85,6 @@ def _best_rival(measured: Sequence[tuple[Remedy, Trial]]) -> dict[str, Estimate]
     if train_dev := trial.run.results.get("train_dev"):  # these rows chose nothing
         error = trial.measure.estimate(train_dev)
     else:
-        optimism = trial.epoch_optimism + optimism_of_choosing(trial, [other for _, other in measured])
+        optimism = trial.correction + optimism_of_choosing(trial, [other for _, other in measured])
         error = trial.measure.estimate(trial.held_out).shifted(optimism)
-    return {f"the probe of: {remedy.title}": error}
+    return {f"the remedy “{remedy.title}”": error}

@@ -7,11 +7,14 @@ from pathlib import Path
 
 from regtool import limits
 from regtool.analysis.facts import data_facts
+from regtool.analysis.standing import rivals_key, shared_rivals, standing
 from regtool.blas import blas_threads
 from regtool.config import Config, DataConfig, changed
 from regtool.config.changes import Changes, describe
+from regtool.config.schema import DiagnosisConfig
 from regtool.data.cache import DatasetCache
 from regtool.diagnosis.evidence import DataFacts
+from regtool.diagnosis.rivals import Rivals
 from regtool.errors import InputError
 from regtool.execution.local import LocalWorkers
 from regtool.execution.runner import Workers, fit_all
@@ -39,8 +42,9 @@ class Search:
 
     def __init__(self, config: Config, datasets: DatasetCache, options: SearchOptions) -> None:
         self.datasets, self._options = datasets, options
-        self._facts: dict[tuple[DataConfig, str], DataFacts] = {}
+        self._facts: dict[tuple[DataConfig, DiagnosisConfig], DataFacts] = {}
         self._runs: dict[Config, RunFolder] = {}
+        self._rivals: tuple[str, Rivals] | None = None
         self.base = self.resolved(config)
 
     @contextmanager
@@ -60,10 +64,21 @@ class Search:
         return resolve(config, self.datasets.dataset(config), one_thread=True).written
 
     def facts(self, config: Config) -> DataFacts:
-        key = config.data, config.diagnosis.metric
+        key = config.data, config.diagnosis
         if key not in self._facts:
             self._facts[key] = data_facts(config, self.datasets.dataset(config))
         return self._facts[key]
+
+    def rivals_for(self, config: Config) -> Rivals | None:
+        """The base's, if the config has its rows. Fitting others for each trial would cost more than the search."""
+        if not config.diagnosis.rivals:
+            return None
+        if self._rivals is None:
+            facts = self.facts(self.base)
+            found = shared_rivals(self.base, facts, self.datasets, self._workers, self.folder.path)
+            self._rivals = rivals_key(self.base, facts, self.datasets), found
+        key, rivals = self._rivals
+        return rivals if rivals_key(config, self.facts(config), self.datasets) == key else None
 
     def configs(self, settings: Sequence[Changes], seeds: int) -> list[list[Config]]:
         """For each set of changes, one for each seed."""
@@ -85,9 +100,13 @@ class Search:
                 if not self._runs[config].finished:
                     waiting[config] = None
             trials.append(Trial(changes, [self._runs[config] for config in configs], measure))
+        if waiting:
+            self.rivals_for(self.base)  # before the workers are busy
         for fit in fit_all(list(waiting), self.datasets, self._workers, self.folder.path, deadline=deadline):
             run = self._runs[fit.config]
             run.begin(fit.config, self.datasets.raw(fit.config).digest, self.facts(fit.config))
+            if fit.model and (rivals := self.rivals_for(fit.config)):
+                run.write_comparison(standing(rivals, fit.results, fit.training, self.facts(fit.config).measure))
             run.finish(fit)
         return trials
 

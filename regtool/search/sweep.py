@@ -80,6 +80,9 @@ def more_data(trials: Sequence[Trial]) -> str:
         return "The learning curve has too few points to tell whether more data would help."
     step = f"going from {half:,} to {most:,} training rows gained {gain_text(gain)}"
     last = by_rows[most].diagnosis
+    if outlook := last.outlook:  # one poor net gains from rows what a better one has already
+        verdict = "would help" if outlook.rows.value > outlook.worth else "is unlikely to help the best model much"
+        return f"More data {verdict}. For this net, {step}."
     if gain.low > 0 and any(check.code == "still_improving" for check in last.checks):
         return f"More data may help: {step}. But more rows also mean more steps, so try training longer first."
     if gain.low > 0:

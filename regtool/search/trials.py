@@ -62,15 +62,15 @@ class Trial:
     @property
     def spread(self) -> float | None:
         """The standard deviation of the dev error, as users state it, over the seeds or else the folds."""
-        parts = (
-            list(self.scores) if len(self.runs) > 1 else np.array_split(self.scores[0], self.run.config.data.folds or 1)
-        )
+        parts, folds = list(self.scores), self.held_out.folds
+        if len(parts) == 1 and folds is not None:
+            parts = [parts[0][folds == fold] for fold in np.unique(folds)]
         return float(np.std([self.measure.plain(part.mean()) for part in parts], ddof=1)) if len(parts) > 1 else None
 
     @cached_property
-    def epoch_optimism(self) -> float:
-        """What choosing the epoch took off the dev error."""
-        return float(np.mean([run.training.optimism for run in self.runs]))
+    def correction(self) -> float:
+        """From the dev error to that of what is delivered: for the choice of the epoch, and for averaging folds."""
+        return float(np.mean([run.training.corrections.applied("dev").value for run in self.runs]))
 
     @property
     def rank(self) -> tuple[float, float]:
@@ -79,11 +79,11 @@ class Trial:
         return round(self.dev, 12), sum(losses)
 
     def gain_over(self, other: "Trial", tried: int = 1) -> Estimate | None:
-        """How much lower this one's error is, less the optimism of either's epoch. None if their rows differ."""
+        """How much lower this one's error is, once both are corrected. None if their rows differ."""
         if not (self.completed and other.completed and self.held_out.same_rows(other.held_out)):
             return None
         gain = paired_gain(other.scores, self.scores, self.held_out.groups, tried)
-        return gain.shifted(other.epoch_optimism - self.epoch_optimism)
+        return gain.shifted(other.correction - self.correction)
 
 
 def _held_out(run: RunFolder) -> Results:

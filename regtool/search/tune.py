@@ -16,7 +16,7 @@ from regtool.diagnosis.remedies import candidates, distinct
 from regtool.engine import costs
 from regtool.errors import InputError
 from regtool.model.resolving import resolve
-from regtool.search.probe import measure_remedies, trainable
+from regtool.search.probe import as_probe, measure_remedies, trainable
 from regtool.search.search import Search
 from regtool.search.trials import Trial, optimism_of_choosing
 
@@ -53,7 +53,9 @@ def tune(search: Search, deadline: float, budget: float) -> Tuning:
         steps, ending = [Step(current, None, "the config as given")], f"Stopped after {_MOST_ROUNDS} steps."
         feedback.say(f"Start: {_standing(current)}")
         for _ in range(_MOST_ROUNDS):
-            step = _next_step(search, current, deadline, budget)
+            step, measured = _next_step(search, current, deadline, budget)
+            if not step and current.completed:
+                current.run.write_probe(as_probe(measured))  # so that its report repeats nothing that has failed
             if step and step.remedy:
                 steps.append(step)
                 current = step.trial
@@ -73,18 +75,21 @@ def tune(search: Search, deadline: float, budget: float) -> Tuning:
     return Tuning(search.folder.path, steps, best_config, ending, len(everything))
 
 
-def _next_step(search: Search, current: Trial, deadline: float, budget: float) -> Step | None:
-    """Trains batch after batch, until a change is shown to help."""
+def _next_step(
+    search: Search, current: Trial, deadline: float, budget: float
+) -> tuple[Step | None, list[tuple[Remedy, Trial]]]:
+    """Trains batch after batch, until a change is shown to help. With it come all that were measured."""
     diagnosis = current.diagnosis
     remedies: list[Remedy] = []
     trials: list[Trial] = []
+    measured: list[tuple[Remedy, Trial]] = []
     for batch in _batches(current, search, budget):
         remedies += batch
         if batch and time.time() < deadline:
             trials += search.train([{**current.changes, **remedy.set} for remedy in batch], deadline=deadline)
         remedies = remedies[: len(trials)]
         if not current.completed and (rescue := _rescue(remedies, trials)):
-            return rescue
+            return rescue, []
         measured = [pair for pair in measure_remedies(remedies, trials, current) if pair[0].gain]
         if not measured:
             continue
@@ -93,11 +98,11 @@ def _next_step(search: Search, current: Trial, deadline: float, budget: float) -
         why = f"the verdict was '{diagnosis.label}', and of {len(measured)} changes this gained most"
         why += f": {gain_text(remedy.gain)}"
         if remedy.helps:
-            return Step(trial, remedy, why)
+            return Step(trial, remedy, why), measured
     # A gain too small to prove is still the best bet, if it outlasts the correction for having been chosen.
     if measured and remedy.gain and remedy.gain.value > optimism_of_choosing(trial, [current, *trials]):
-        return Step(trial, remedy, f"{why}, which is likely but not shown")
-    return None
+        return Step(trial, remedy, f"{why}, which is likely but not shown"), measured
+    return None, measured
 
 
 def _batches(current: Trial, search: Search, budget: float) -> list[list[Remedy]]:

@@ -23,7 +23,7 @@ TARGETS = {Classifier: np.where(SIGNAL > 0, "yes", "no"), Regressor: SIGNAL}
 SMALL = {"hidden": [16], "ensemble": 1, "epochs": 15}
 
 
-@parametrize_with_checks([Classifier(), Regressor()])
+@parametrize_with_checks([kind(settings={"rivals": False}) for kind in (Classifier, Regressor)])
 def test_scikit_learns_own_checks(estimator, check):
     check(estimator)
 

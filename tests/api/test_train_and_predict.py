@@ -58,7 +58,7 @@ def test_final_figures_use_every_row_and_early_stopping_delivers_the_best_epoch(
 def test_folds_judge_on_the_pooled_rows():
     folded = train(folds=4).report
     assert folded["rows"] == {"train": 240, "train_dev": 0, "dev": 320, "test": 80, "folds": 320}
-    assert folded["dev_corrected"] == folded.errors["folds"].value == folded.errors["dev"].value
+    assert folded["dev_corrected"] < folded.errors["folds"].value == folded.errors["dev"].value
 
 
 @pytest.mark.parametrize(

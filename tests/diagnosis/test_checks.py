@@ -14,6 +14,7 @@ HEALTHY = {
     "data": {"generate": {"kind": "moons", "rows": 3000, "noise": 0.25}},
     "network": {"hidden": [16, 16]},
     "training": {"epochs": 20, "learning_rate": 0.02, "schedule": "cosine"},
+    "diagnosis": {"rivals": False},
 }
 OVERFIT = {"kind": "gaussians", "features": 20, "bayes_error": 0.2, "split": [20, 80], "hidden": [64], "epochs": 100}
 DEEP = {"hidden": [32] * 50, "epochs": 3, "learning_rate": 1e-3}
@@ -130,7 +131,7 @@ def test_every_remedy_changes_something_and_works_when_pasted(kind):
 
 
 def test_bias_comes_before_variance_and_nothing_already_so_is_advised():
-    both = regtool.train(EXAMPLES / "high-bias-and-variance.yaml", html=False).report
+    both = regtool.train(EXAMPLES / "high-bias-and-variance.yaml", set={"rivals": False}, html=False).report
     assert "network.hidden" in both.remedies[0].set
     assert not any("regularization" in key for remedy in both.remedies for key in remedy.set)
     titles = [

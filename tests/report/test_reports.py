@@ -56,7 +56,7 @@ def test_the_page_is_offline_quiet_and_fits_a_phone(kind):
         assert [event for event in events if not event.startswith("data:")] == [path.as_uri()]
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
         assert page.evaluate("document.scripts.length == 0 && [...document.images].every(i => i.naturalWidth)")
-        assert all(part in page.inner_text("body") for part in parts)
+        assert all(part in page.text_content("body") for part in parts)
     assert path.stat().st_size < 2_000_000
 
 

@@ -34,6 +34,7 @@ EVERYTHING = {
     "network": {"hidden": [24, 16]},
     "regularization": {"keep_prob": 0.8, "augmentation": {"rotate": 10}, "early_stopping": {"patience": 999}},
     "training": {"epochs": 100, "batch_size": 16, "schedule": "cosine"},
+    "diagnosis": {"rivals": False},
 }
 posix = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 

@@ -1,7 +1,7 @@
 """Data made ready to train: split, with everything fitted on the training rows alone."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -12,15 +12,19 @@ from regtool import limits
 from regtool.array_types import Array
 from regtool.config import DataConfig
 from regtool.data.columns import Column, Table, TextColumn
+from regtool.data.drift import Drift, drifted_columns
 from regtool.data.examples import Examples, Images, RawData
 from regtool.data.prepare.copies import copy_groups
 from regtool.data.prepare.encoding import EncodedRows, encode, fit_pixels
 from regtool.data.prepare.features import fit_features, unused_columns
+from regtool.data.prepare.mixing import with_dev_mixed_in
 from regtool.data.prepare.preprocessing import Preprocessing
 from regtool.data.prepare.splits import group_codes, split_rows
 from regtool.data.targets import Target, class_numbers
 from regtool.errors import InputError, counted, listing
 from regtool.feedback import Notice
+
+_UNSEEN_ROWS, _DRIFT_ROWS = 1_500, 5_000
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,19 @@ class Split:
     def column(self, name: str) -> Column:
         """As it was read."""
         return self.examples.table[name][self.inputs.rows]
+
+    @property
+    def units(self) -> int:
+        """How many independent rows it has: its groups, if there are any."""
+        return len(self) if self.groups is None else len(np.unique(self.groups))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Split"]) -> "Split":
+        """Of one file."""
+        inputs = replace(parts[0].inputs, rows=np.concatenate([part.inputs.rows for part in parts]))
+        groups = [part.groups for part in parts if part.groups is not None]
+        truth = np.concatenate([part.truth for part in parts])
+        return cls(parts[0].examples, inputs, truth, np.concatenate(groups) if groups else None)
 
 
 class ScaledRows(NamedTuple):
@@ -92,6 +109,25 @@ class Dataset:
         own_file = "test" in self.splits and self.splits["test"].examples is not self.splits["dev"].examples
         return self.raw.main.order is not None or own_file
 
+    def drift(self, split: str) -> list[Drift]:
+        """The columns in which that split is unlike train."""
+        schema = self.preprocessing.schema
+        samples = [own.subset(own.sample(_DRIFT_ROWS)) for own in (self.splits["train"], self.splits[split])]
+        train, other = (
+            {name: own.column(name) for name in schema.columns if self.preprocessing.table} for own in samples
+        )
+        return drifted_columns(train, other, schema, (samples[0].units, samples[1].units))
+
+    @cached_property
+    def unseen(self) -> Split | None:
+        """With folds, inputs like train's that no fold learns from: some of test's. Their targets are blanked."""
+        if len(self.folds) == 1 or "test" not in self.splits:
+            return None
+        if self.test_may_differ and (self.preprocessing.pixels or self.drift("test")):
+            return None
+        sample = self.splits["test"].subset(self.splits["test"].sample(_UNSEEN_ROWS))
+        return replace(sample, truth=np.zeros_like(sample.truth))
+
     @property
     def rows(self) -> dict[str, int]:
         """By split. With folds, train is what each net learns from, and dev is all the folds."""
@@ -132,6 +168,7 @@ class Dataset:
 
 
 def prepare(raw: RawData, settings: DataConfig, dtype: str = "float32") -> Dataset:
+    raw = with_dev_mixed_in(raw, settings.mix_dev, settings.split_seed)
     files = raw.files
     truths = {name: _truth(examples, raw, settings) for name, examples in files.items()}
     groups = _groups(raw, settings)

@@ -28,6 +28,7 @@ _AFTER_READING = (
     "split",
     "train_dev",
     "train_rows",
+    "mix_dev",
     "folds",
     "group_copies",
     "normalize",

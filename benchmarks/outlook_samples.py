@@ -1,0 +1,114 @@
+"""Small samples of big tables and of generators, so that the other rows can tell the truth about them.
+
+The outlook is developed on one set and reported on the other. They were divided before any result was seen.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+import pandas as pd
+from table_sets import TABLES, read_table
+
+JUDGING_ROWS = 20_000
+
+# Each with its sizes. Four times the largest must leave some thousand rows to judge by.
+_SMALL, _LARGE = (600, 1_200), (800, 1_600, 3_000)
+REAL = {
+    "develop": dict.fromkeys(("telco", "seoul_bike", "hotel_rates"), _SMALL)
+    | dict.fromkeys(("letter", "adult", "california", "crashes", "wages_1988"), _LARGE),
+    "report": dict.fromkeys(("health_cover", "pensions", "smokers", "usps", "deliveries", "bike_sharing"), _SMALL)
+    | dict.fromkeys(("bank", "vocabulary", "doctor", "flights"), _LARGE),
+}
+CLASS_FAMILIES = {"develop": ("plane", "checker", "rules"), "report": ("sphere", "teacher", "blobs")}
+NUMBER_FAMILIES = {"develop": ("line", "friedman"), "report": ("ridges", "steps", "products")}
+GENERATED_SIZES, NOISES = (700, 2_400), (0.15, 0.6)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`rows` to learn from, within four times as many, and beyond those the rows to judge by."""
+
+    source: str
+    rows: int
+    noise: float | None = None  # of a generator
+
+    @property
+    def name(self) -> str:
+        return "-".join(str(part) for part in (self.source, self.rows, self.noise) if part)
+
+    @property
+    def seed(self) -> int:
+        return crc32(self.name.encode()) % 1_000_000
+
+    @property
+    def regression(self) -> bool:
+        if self.source in TABLES:
+            return TABLES[self.source].regression
+        return self.source == "bike_sharing" or any(self.source in names for names in NUMBER_FAMILIES.values())
+
+    def frames(self, data: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Four times the rows, and the judging rows. The target is y."""
+        random, most = np.random.default_rng(self.seed), 4 * self.rows
+        if self.noise:
+            whole = _generated(self.source, most + JUDGING_ROWS, self.noise, self.regression, random)
+        else:
+            whole = _real(self.source, data).sample(frac=1, random_state=random)
+        return whole[:most], whole[most : most + JUDGING_ROWS]
+
+
+def samples(part: str) -> Iterator[Sample]:
+    yield from (Sample(name, rows) for name, sizes in REAL[part].items() for rows in sizes)
+    families = CLASS_FAMILIES[part] + NUMBER_FAMILIES[part]
+    yield from (Sample(*fields) for fields in product(families, GENERATED_SIZES, NOISES))
+
+
+def _real(name: str, data: Path) -> pd.DataFrame:
+    if name == "bank":
+        return pd.read_parquet(data / "bank/bank-full.parquet")
+    if name == "bike_sharing":
+        frame = pd.read_csv(data / "bike_sharing/BikeSharing.csv").drop(columns=["casual", "registered"])
+        when = pd.to_datetime(frame.pop("datetime")).dt
+        return frame.assign(hour=when.hour, weekday=when.weekday, second_year=when.year % 2, y=frame["count"]).drop(
+            columns="count"
+        )
+    if name == "usps":
+        import h5py
+
+        with h5py.File(data / "usps/usps.h5") as file:
+            X, y = (np.concatenate([file[f"{part}/{key}"] for part in ("train", "test")]) for key in ("data", "target"))
+        return pd.DataFrame(X.reshape(-1, 8, 2, 8, 2).mean(axis=(2, 4)).reshape(-1, 64)).add_prefix("x").assign(y=y)
+    return read_table(data, name)
+
+
+def _generated(family: str, rows: int, noise: float, regression: bool, random: np.random.Generator) -> pd.DataFrame:
+    X = random.standard_normal((rows, {"plane": 30, "line": 12, "checker": 6, "sphere": 8}.get(family, 10)))
+    scores = _scores(family, X, random)
+    scores = (scores - scores.mean(axis=0)) / scores.std(axis=0) + noise * random.standard_normal(scores.shape)
+    y = scores if regression else scores.argmax(axis=1) if scores.ndim > 1 else (scores > np.median(scores)) * 1
+    return pd.DataFrame(X.round(4)).add_prefix("x").assign(y=y)
+
+
+def _scores(family: str, X: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    def mixed(count: int) -> np.ndarray:
+        return X @ random.standard_normal((X.shape[1], count)) / np.sqrt(X.shape[1])
+
+    x, squeezed = X.T, (1 + np.tanh(X.T)) / 2
+    return {
+        "plane": lambda: mixed(1)[:, 0],
+        "line": lambda: mixed(1)[:, 0],
+        "checker": lambda: x[0] * x[1],
+        "rules": lambda: 1.0 * ((x[0] > 0.3) & (x[1] < 0.8)) + ((x[2] > 0) & (x[3] > -0.5)) - (x[4] > 1),
+        "friedman": lambda: (
+            10 * np.sin(np.pi * squeezed[0] * squeezed[1]) + 20 * (squeezed[2] - 0.5) ** 2 + 10 * squeezed[3]
+        ),
+        "sphere": lambda: np.square(X[:, :3]).sum(axis=1),
+        "teacher": lambda: np.maximum(mixed(24), 0) @ random.standard_normal(24),
+        "blobs": lambda: (X[:, :4] @ random.standard_normal((4, 8))).reshape(len(X), 4, 2).max(axis=2),
+        "ridges": lambda: np.sin(2 * mixed(4)).sum(axis=1),
+        "steps": lambda: (X[:, :6] > random.normal(0, 0.6, 6)) @ random.normal(0, 1, 6) + (x[0] > 0) * (x[7] > 0),
+        "products": lambda: x[0] * x[1] + x[2] + 0.5 * np.abs(x[3]),
+    }[family]()

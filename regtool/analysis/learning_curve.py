@@ -1,0 +1,80 @@
+"""How the quick models' error falls as their training rows grow."""
+
+import math
+
+import numpy as np
+
+from regtool.analysis.quick_models import Outputs, brier_scores, quick_outputs
+from regtool.array_types import Array
+from regtool.data.prepare.dataset import Dataset, Fold, Split
+from regtool.diagnosis.intervals import Estimate, paired_gain
+from regtool.diagnosis.rivals import LearningCurve
+from regtool.model.outputs import EpochJudge
+
+_FOLDS, _ENOUGH_HELD_OUT, _MOST_FOLDS = 4, 6_000, 8
+_FEWEST_ROWS = 40
+_CHANCES_OF_SIGNAL = 10  # as if so many models were tried, so that noise hardly ever passes for signal
+_LEAST_SIGNAL = 0.003
+
+
+def learning_curve(
+    dataset: Dataset, judge: EpochJudge, folds: list[Fold], known: dict[str, Outputs]
+) -> tuple[LearningCurve | None, bool]:
+    """On a quarter, half and all of the rows; and whether the models find any signal on all of them.
+
+    `known` are the models' outputs for `folds`. One dev set is too few rows, so then folds are cut from train.
+    """
+    is_reused = len(folds) > 1
+    folds = _enough(folds if is_reused else _folds_within(folds[0].train))
+    if not folds or (rows := min(len(fold.train) for fold in folds)) < _FEWEST_ROWS:
+        return None, False
+    sizes, random = (rows // 4, rows // 2, rows), np.random.default_rng(0)
+    orders = [random.permutation(len(fold.train)) for fold in folds]
+    held_out = Split.joined([fold.dev for fold in folds])
+    best = []
+    for size in sizes:
+        parts = [
+            Fold(fold.train.subset(np.sort(own[:size])), fold.dev) for fold, own in zip(folds, orders, strict=True)
+        ]
+        found = known if is_reused and size == rows else quick_outputs(dataset, judge, parts, {})
+        if not found:
+            return None, False
+        best.append(_best({name: own.held_out[: len(held_out)] for name, own in found.items()}, held_out.truth))
+    errors = tuple(float(judge.output_scores(outputs, held_out.truth).mean()) for _, outputs in best)
+    curve = LearningCurve(best[-1][0], sizes, errors, fall(best[0][1], best[-1][1], held_out))
+    return curve, shows_signal(best[-1][1], held_out)
+
+
+def fall(before: Array, after: Array, split: Split) -> Estimate:
+    """Of the logarithm of the Brier score, between two models' outputs for the same rows."""
+    first, last = (brier_scores(outputs, split.truth) for outputs in (before, after))
+    floor = 1e-3 * first.mean() + 1e-30
+    spread = paired_gain(first[None] / (first.mean() + floor), last[None] / (last.mean() + floor), split.groups)
+    return spread.shifted(math.log((first.mean() + floor) / (last.mean() + floor)) - spread.value)
+
+
+def shows_signal(outputs: Array, split: Split) -> bool:
+    """Whether they are better than the best constant for these very rows, beyond chance."""
+    truth = split.truth
+    constant = np.bincount(truth, minlength=outputs.shape[1]) / len(truth) if outputs.ndim == 2 else truth.mean()
+    before = brier_scores(np.broadcast_to(constant, outputs.shape), truth)
+    gain = paired_gain(before[None], brier_scores(outputs, truth)[None], split.groups, _CHANCES_OF_SIGNAL)
+    return bool(gain.low > 0 and gain.value > _LEAST_SIGNAL * before.mean())
+
+
+def _best(outputs: dict[str, Array], truth: Array) -> tuple[str, Array]:
+    if len(outputs) > 1:
+        outputs = outputs | {f"the average of {' and '.join(outputs)}": np.mean(list(outputs.values()), axis=0)}
+    return min(outputs.items(), key=lambda pair: brier_scores(pair[1], truth).mean())
+
+
+def _folds_within(train: Split) -> list[Fold]:
+    units = np.arange(len(train)) if train.groups is None else np.unique(train.groups, return_inverse=True)[1]
+    part = np.random.default_rng(0).permutation(units.max() + 1)[units] % _FOLDS
+    folds = [Fold(*(train.subset(np.flatnonzero(own)) for own in (part != at, part == at))) for at in range(_FOLDS)]
+    return [fold for fold in folds if len(fold.train) and len(fold.dev)]
+
+
+def _enough(folds: list[Fold]) -> list[Fold]:
+    held_out = np.cumsum([len(fold.dev) for fold in folds])
+    return folds[: min(_MOST_FOLDS, 1 + int(np.searchsorted(held_out, _ENOUGH_HELD_OUT)))]

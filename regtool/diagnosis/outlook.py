@@ -1,0 +1,137 @@
+"""What a better model would win, what more rows would, and the decision that follows."""
+
+import math
+from dataclasses import astuple, dataclass
+from typing import Literal
+
+from regtool.diagnosis.evidence import Evidence
+from regtool.diagnosis.intervals import Estimate
+from regtool.diagnosis.rivals import CONSTANT, Comparison, Rival
+
+Decision = Literal["fix_first", "match_dev", "change_model", "more_rows", "done", "better_inputs"]
+
+THIS_NET = "this net"
+MORE_ROWS = 4  # times as many
+# Above its floor, error falls as a power of the rows, so each quadrupling wins a share of what the last one did.
+_REPEATED = Estimate(0.36, 0.06, 1.0)
+_STEEPEST, _MOST_WON = 1.0, 0.75
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Errors and gains as shares, on held-out rows that are like train's."""
+
+    best_model: str
+    best_known: Estimate
+    model: Estimate  # what the best known model wins over this one
+    rows: Estimate  # what four times the rows would win beyond that
+    worth: float  # a gain above this is worth having
+    rivals: dict[str, Rival]  # the best first
+    has_signal: bool
+    beats_constant: bool
+
+    @property
+    def floor(self) -> float:
+        """The stand-in for the Bayes error."""
+        return self.best_known.value - self.rows.value
+
+    @property
+    def winnable(self) -> Estimate:
+        return self.model + self.rows
+
+    @property
+    def model_is_worth(self) -> bool:
+        return self.model.value > self.worth
+
+    @property
+    def advised(self) -> tuple[str, Rival] | None:
+        """The best net among the rivals, if it is shown to win a part worth having, on dev too."""
+        for name, rival in self.rivals.items():
+            gain = rival.gain
+            # A one-sided bound of about 90%: a wrong bet costs one run.
+            if (
+                rival.set
+                and gain.value > max(self.worth / 2, 0.65 * (gain.value - gain.low))
+                and rival.dev_gain.value > 0
+            ):
+                return name, rival
+        return None
+
+
+def find_outlook(evidence: Evidence, human: float | None, tolerance: float) -> Outlook | None:
+    if (comparison := evidence.comparison) is None:
+        return None
+    own, rivals = evidence.like_train, _rivals(evidence, comparison)
+    has_signal = comparison.has_signal or rivals[CONSTANT].gain.high < -tolerance
+    name = next(iter(rivals)) if has_signal else CONSTANT
+    model = rivals[name].gain.shifted(-min(comparison.luck, max(rivals[name].gain.value, 0)))
+    if has_signal and (probed := _probed(evidence)) and probed[1].value > model.value:
+        name, model = probed
+    if model.value <= 0:
+        name, model = THIS_NET, Estimate(0, min(model.low, 0), max(model.high, 0))
+    best_known = _scaled(own, own.value - model.value)
+    rows = _forecast(best_known.value, evidence.data.rows["train"], comparison)
+    if human is not None:
+        rows = rows.at_most(max(0, best_known.value - human))
+    over_constant = rivals[CONSTANT].gain.shifted(-model.value)
+    worth = min(tolerance, max(evidence.corrected.value / 5, tolerance / 10))
+    if not has_signal:
+        rows = Estimate(0, 0, rows.high)
+    beats_constant = has_signal and (over_constant.high < 0 or -over_constant.value > worth)
+    return Outlook(name, best_known, model, rows, worth, rivals, has_signal, beats_constant)
+
+
+def decide(outlook: Outlook, evidence: Evidence, human: float | None, tolerance: float) -> Decision:
+    """Given that no fault comes first."""
+    if not outlook.has_signal:
+        return "better_inputs"
+    if mismatch := evidence.mismatch:
+        is_shown = mismatch.low > 0 or evidence.data.drift
+        if is_shown and mismatch.value > max(tolerance, outlook.model.value, outlook.rows.value):
+            return "match_dev"
+    if human is not None and evidence.corrected.value - human <= outlook.worth:
+        return "done"
+    if outlook.model_is_worth:
+        return "change_model"
+    if outlook.rows.value > outlook.worth:
+        return "more_rows"
+    return "done" if evidence.corrected.value - (human or 0) <= tolerance else "better_inputs"
+
+
+def _rivals(evidence: Evidence, comparison: Comparison) -> dict[str, Rival]:
+    """The winner of a search was flattered on dev, and its rivals were not."""
+    luck = evidence.search_optimism
+    return {
+        name: Rival(
+            own.gain.shifted(0 if "train_dev" in evidence.errors else luck), own.dev_gain.shifted(luck), own.set
+        )
+        for name, own in comparison.rivals.items()
+    }
+
+
+def _probed(evidence: Evidence) -> tuple[str, Estimate] | None:
+    """The probe's best remedy, whose error is already corrected for having been chosen."""
+    if not (evidence.probe and evidence.probe.rivals and (gain := evidence.probe.remedies[0].gain)):
+        return None
+    ((name, error),) = evidence.probe.rivals.items()
+    return name, gain.shifted(evidence.like_train.value - error.value - gain.value)
+
+
+def _scaled(error: Estimate, value: float) -> Estimate:
+    """At another value on the same rows. The width goes with the root of the error, as a rate's does."""
+    factor = max(0.5, math.sqrt(max(value, 0) / error.value)) if error.value > 0 else 1
+    low, high = value - factor * (error.value - error.low), value + factor * (error.high - error.value)
+    return Estimate(value, low, high).at_least(0)
+
+
+def _forecast(error: float, rows: int, comparison: Comparison) -> Estimate:
+    if (curve := comparison.curve) is None:
+        return Estimate(0, 0, error)
+    # A curve on fewer rows than the run's flattens further on the way there.
+    skipped = max(0, math.log(rows / curve.rows[-1], MORE_ROWS) - 0.25)
+    # What the last quadrupling won, as a multiple of the error that it left.
+    won = Estimate(*(math.expm1(min(own, _STEEPEST)) for own in astuple(curve.fall.at_least(0))))
+    value, low, high = (share ** (1 + skipped) * won.value for share in astuple(_REPEATED))
+    low = value - math.hypot(value - low, _REPEATED.value * (won.value - won.low))
+    high = value + math.hypot(high - value, _REPEATED.value * (won.high - won.value))
+    return Estimate(error * value, error * low, error * high).at_least(0).at_most(_MOST_WON * error)

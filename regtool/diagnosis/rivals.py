@@ -1,0 +1,87 @@
+"""Other models on the same rows: what they scored, and how one run stands against them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from regtool.array_types import Array
+from regtool.diagnosis.intervals import Estimate, optimism, paired_gain
+
+CONSTANT, LINEAR, RECIPE, FLAT = "a constant guess", "a linear model", "init's net", "a net with no hidden layer"
+
+
+@dataclass(frozen=True)
+class LearningCurve:
+    model: str
+    rows: tuple[int, ...]
+    errors: tuple[float, ...]
+    fall: Estimate  # of the logarithm of the Brier score or mean square, from the first point to the last
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """To a model's dev error."""
+
+    optimism: float = 0.0  # from choosing the epoch on dev
+    averaging: float = 0.0  # what the average of the folds' models wins over each alone
+
+    def applied(self, split: str) -> Estimate:
+        """The averaging gain is itself an estimate, taken to be right within a half."""
+        if split != "dev":
+            return Estimate.exact(0)
+        return Estimate(-self.averaging, -1.5 * self.averaging, -0.5 * self.averaging).shifted(self.optimism)
+
+
+@dataclass(frozen=True)
+class RivalFacts:
+    """What holds for the data and its split, whatever the run."""
+
+    rows: int  # that the rivals trained on
+    has_signal: bool  # whether any predicts better than a constant, beyond chance
+    curve: LearningCurve | None
+    corrections: dict[str, Corrections]  # by name
+    settings: dict[str, dict[str, Any]]  # of those that regtool can train
+
+
+@dataclass(frozen=True)
+class Rivals:
+    facts: RivalFacts
+    scores: dict[str, Array]  # by held-out split: (rivals, rows), in the order of the facts' corrections
+
+
+@dataclass(frozen=True)
+class Rival:
+    gain: Estimate  # over the run, on held-out rows that are like train's
+    dev_gain: Estimate  # the same, unless there is a train-dev set
+    set: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    rivals: dict[str, Rival]  # the best first
+    luck: float  # what the best owes to being the best of several
+    rows: int
+    has_signal: bool
+    curve: LearningCurve | None
+
+
+def compare(
+    rivals: Rivals, own: Mapping[str, Array], corrections: Corrections, groups: Mapping[str, Array | None]
+) -> Comparison:
+    """`own` is the run's score for each row, by split. A rival that scores every row alike is the run itself."""
+    facts, like_train = rivals.facts, "train_dev" if "train_dev" in rivals.scores else "dev"
+
+    def gain(at: int, name: str, split: str) -> Estimate:
+        paired = paired_gain(own[split][None], rivals.scores[split][at : at + 1], groups[split])
+        return paired - (facts.corrections[name].applied(split) - corrections.applied(split))
+
+    found, contenders = {}, [own[like_train] + corrections.applied(like_train).value]
+    for at, (name, theirs) in enumerate(facts.corrections.items()):
+        if name not in facts.settings or not np.allclose(own["dev"], rivals.scores["dev"][at]) or theirs != corrections:
+            found[name] = Rival(gain(at, name, like_train), gain(at, name, "dev"), facts.settings.get(name, {}))
+            contenders.append(rivals.scores[like_train][at] + theirs.applied(like_train).value)
+    ranked = dict(sorted(found.items(), key=lambda pair: -pair[1].gain.value))
+    luck = optimism(np.array(contenders), groups[like_train])
+    return Comparison(ranked, luck, facts.rows, facts.has_signal, facts.curve)

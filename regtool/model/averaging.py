@@ -1,0 +1,33 @@
+"""What the average of the folds' models wins over each alone, which no held-out row of the folds can show."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from regtool.array_types import Array
+from regtool.data.prepare.dataset import Split
+from regtool.model.model import Model
+from regtool.model.outputs import EpochJudge
+
+_DRAWS = 8  # of a label for each row
+
+
+def fold_outputs(model: Model, folds: int, split: Split) -> Array:
+    """Each fold's probabilities or values, (folds, rows, …)."""
+    architecture = replace(model.architecture, ensemble=len(model.theta) // folds)
+    members = (replace(model, architecture=architecture, theta=theta) for theta in np.split(model.theta, folds))
+    return np.array([member.score(split).outputs for member in members])
+
+
+def averaging_gain(judge: EpochJudge, each: Array, average: Array) -> float:
+    """From outputs for inputs that none of the models saw. It needs no targets: the average stands in for them.
+
+    For squared error that is exact (Krogh and Vedelsby 1995). For classes it holds as far as the average is calibrated.
+    """
+    rows, truth = np.arange(len(average)), average
+    if average.ndim == 2:
+        rows = np.repeat(rows, _DRAWS)
+        quantiles = (np.arange(_DRAWS) + np.random.default_rng(0).random((len(average), 1))) / _DRAWS
+        truth = (quantiles[..., None] > average.cumsum(axis=1)[:, None, :-1]).sum(axis=2).ravel()
+    *alone, together = (judge.output_scores(outputs[rows], truth).mean() for outputs in (*each, average))
+    return max(0.0, float(np.nan_to_num(np.mean(alone) - together, posinf=0)))
