@@ -28,14 +28,9 @@ def learning_curve(
     folds = _enough(folds if is_reused else _folds_within(folds[0].train))
     if not folds or (rows := min(len(fold.train) for fold in folds)) < _FEWEST_ROWS:
         return None, False
-    sizes, random = (rows // 4, rows // 2, rows), np.random.default_rng(0)
-    orders = [random.permutation(len(fold.train)) for fold in folds]
-    held_out = Split.joined([fold.dev for fold in folds])
-    best = []
+    sizes, held_out, best = (rows // 4, rows // 2, rows), Split.joined([fold.dev for fold in folds]), []
     for size in sizes:
-        parts = [
-            Fold(fold.train.subset(np.sort(own[:size])), fold.dev) for fold, own in zip(folds, orders, strict=True)
-        ]
+        parts = [Fold(fold.train.drawn(size), fold.dev) for fold in folds]
         found = known if is_reused and size == rows else quick_outputs(dataset, judge, parts, {})
         if not found:
             return None, False

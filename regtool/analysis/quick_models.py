@@ -15,6 +15,8 @@ from regtool.diagnosis.rivals import LINEAR
 from regtool.model.calibration import Calibration
 from regtool.model.outputs import EpochJudge
 
+UNSEEN = "unseen"
+
 _CELLS_FOR_THREADS = 20_000  # smaller trees spend their time in Python, which threads share
 
 
@@ -32,6 +34,12 @@ class Outputs:
     def averaged_with(self, other: "Outputs") -> "Outputs":
         others = {name: (own + other.others[name]) / 2 for name, own in self.others.items()}
         return Outputs((self.held_out + other.held_out) / 2, others)
+
+
+def further_splits(dataset: Dataset) -> dict[str, Split]:
+    """Beside dev, those that a rival is applied to."""
+    splits = {"train_dev": dataset.splits.get("train_dev"), UNSEEN: dataset.unseen}
+    return {name: split for name, split in splits.items() if split}
 
 
 def quick_outputs(

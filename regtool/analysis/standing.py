@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from regtool import feedback
-from regtool.analysis.rivals import Train, fit_rivals, rival_config
+from regtool.analysis.rival_nets import Train, rival_config
+from regtool.analysis.rivals import fit_rivals
 from regtool.config import Config
 from regtool.data.cache import DatasetCache
 from regtool.diagnosis.evidence import DataFacts, TrainingFacts

@@ -42,6 +42,8 @@ def recipe_for(dataset: Dataset, given: Changes, plain: bool = False) -> dict[st
 
 
 def _gains_by_folds(dataset: Dataset, is_quick: bool) -> bool:
+    if len(dataset.folds) > 1:
+        return True
     train, dev = dataset.splits["train"], dataset.splits["dev"]
     units = len(train) + len(dev) if train.groups is None else len({*train.groups.tolist()})
     if dataset.dev_may_differ or units < _FEWEST_FOR_FOLDS:
@@ -60,7 +62,9 @@ def starting_config(config: Config, given: Changes, plain: bool) -> StartingConf
     dataset = datasets.dataset(changed(config, split))
     facts = data_facts(changed(config, split), dataset) if split else facts
     settings = _data_settings(config, dataset) | split
-    chosen = recipe_for(dataset, given, plain)
+    # Sized to the folds' own rows, as the rivals' net is: then a run of this config need not be trained twice.
+    folds = recipe_for(dataset, given, plain).get("data.folds", config.data.folds)
+    chosen = recipe_for(datasets.dataset(changed(config, split | {"data.folds": folds})), given, plain)
     settings |= {key: value for key, value in chosen.items() if value is True or value not in (0, 1, "relu", None)}
     settings = {**given, **settings, **{key: value for key, value in given.items() if key != "data.drop"}}
     final = changed(config, settings)

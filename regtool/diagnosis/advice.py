@@ -11,7 +11,7 @@ from regtool.diagnosis.data_checks import can_fold
 from regtool.diagnosis.evidence import Evidence, Remedy
 from regtool.diagnosis.measures import gain_text
 from regtool.diagnosis.outlook import MORE_ROWS, Decision, Outlook
-from regtool.diagnosis.rivals import RECIPE
+from regtool.diagnosis.rivals import LONGER, RECIPE
 from regtool.diagnosis.verdicts import Verdicts
 from regtool.shell import command
 
@@ -21,7 +21,8 @@ _TOWARDS_DEV = {"zoom": 0.3, "translate": 0.1, "rotate": 15}
 
 
 def rival_title(name: str) -> str:
-    return options.RECIPE_TITLE if name == RECIPE else name.capitalize()
+    titles = {RECIPE: options.RECIPE_TITLE, LONGER: f"{options.RECIPE_TITLE}, trained three times as long"}
+    return titles.get(name, name.capitalize())
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Faults of training. Where rivals were fitted, a fault counts only if it costs something."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,10 @@ from regtool.array_types import Array
 from regtool.config import Config
 from regtool.config.recipe import round_value
 from regtool.diagnosis.checks import Check
-from regtool.diagnosis.evidence import Evidence
+from regtool.diagnosis.evidence import Evidence, TrainingFacts
 from regtool.diagnosis.outlook import Outlook
+from regtool.diagnosis.rivals import LONGER, RECIPE
 from regtool.diagnosis.verdicts import Verdicts
-from regtool.errors import counted
 from regtool.limits import EPOCHS
 
 _VANISHED, _VANISHED_RATIO, _EXPLODED = 1e-7, 1e-4, 1e4
@@ -29,7 +29,7 @@ def training_checks(
     checks += _learning(evidence, verdicts.human, outlook)
     if not config or (outlook and not outlook.has_signal):
         return checks
-    checks += _duration(evidence, config, tolerance, is_beaten=bool(outlook and outlook.model_is_worth))
+    checks += [*_unfinished(evidence, config, outlook, tolerance), *_overtraining(evidence, config, tolerance)]
     train = evidence.errors["train"].value
     underfits = outlook.model_is_worth and train > outlook.best_known.value if outlook else verdicts.bias.level != "low"
     if underfits:
@@ -104,24 +104,35 @@ def _learning(evidence: Evidence, human: float | None, outlook: Outlook | None) 
         )
 
 
-def _duration(evidence: Evidence, config: Config, tolerance: float, is_beaten: bool) -> Iterator[Check]:
-    loss, error = evidence.history["dev_loss"], evidence.history["dev_error"]
-    text, epochs = evidence.data.measure.text, len(loss)
-    span = max(1, epochs // 5)
+def late_fall(history: Mapping[str, Array], training: TrainingFacts, planned_epochs: int, tolerance: float) -> float:
+    """By what share the dev loss fell in the last fifth of the epochs; 0 unless more training would win something."""
+    loss, error = history["dev_loss"], history["dev_error"]
+    span = max(1, len(loss) // 5)
+    if not (len(loss) == planned_epochs > 1 and training.best_epoch > len(loss) - span):
+        return 0.0
     late, before = slice(-span, None), slice(-2 * span, -span)
-    if epochs == config.training.epochs > 1 and evidence.training.best_epoch > epochs - span:
-        fall = 1 - loss[late].mean() / max(loss[before].mean(), 1e-30)
-        gain = error[before].mean() - error[late].mean()
-        # Early on the loss can fall for a while before the error follows.
-        if (fall > 0.02 and gain > tolerance / 4) or (fall > 0.04 and error[-1] > 5 * tolerance):
-            yield Check(
-                "still_improving",
-                f"When training ended the dev loss was still falling, by {fall:.0%} in the last "
-                f"{counted(span, 'epoch')}.",
-                "Train longer.",
-                undermines=not is_beaten,  # a rival that does better settles the verdict
-                set=longer(config),
-            )
+    fall = float(1 - loss[late].mean() / max(loss[before].mean(), 1e-30))
+    gain = error[before].mean() - error[late].mean()
+    # Early on the loss can fall for a while before the error follows.
+    return fall if (fall > 0.02 and gain > tolerance / 4) or (fall > 0.04 and error[-1] > 5 * tolerance) else 0.0
+
+
+def _unfinished(evidence: Evidence, config: Config, outlook: Outlook | None, tolerance: float) -> Iterator[Check]:
+    if outlook and LONGER in outlook.rivals and RECIPE not in outlook.rivals:
+        return  # this is init's net, so a rival has measured what longer training wins
+    if fall := late_fall(evidence.history, evidence.training, config.training.epochs, tolerance):
+        yield Check(
+            "still_improving",
+            f"When training ended the dev loss was still falling, by {fall:.0%} in the last fifth of the epochs.",
+            "Train longer.",
+            undermines=not (outlook and outlook.model_is_worth),  # a rival that does better settles the verdict
+            set=longer(config),
+        )
+
+
+def _overtraining(evidence: Evidence, config: Config, tolerance: float) -> Iterator[Check]:
+    loss, error, text = evidence.history["dev_loss"], evidence.history["dev_error"], evidence.data.measure.text
+    late = slice(-max(1, len(loss) // 5), None)
     best, final = int(loss.argmin()), evidence.errors["dev"]
     rise = min(error[-1], error[late].mean()) - error[best]
     if (

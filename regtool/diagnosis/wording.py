@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from regtool.diagnosis.checks import Check
+from regtool.diagnosis.data_checks import SMALL_DEV
 from regtool.diagnosis.evidence import Evidence
 from regtool.diagnosis.measures import points
 from regtool.diagnosis.outlook import Decision, Outlook
@@ -18,7 +19,7 @@ _MEANINGS = {
     ("variance", "mismatch"): "the model does not generalize, and dev is unlike the training data",
     ("bias", "variance", "mismatch"): "every step from human to dev error costs something",
 }
-_FAULTS = {
+_FAULTS = {  # causes before their effects
     "leakage": "the leak",
     "time_leak": "the leak",
     "target_leak": "the leak",
@@ -64,10 +65,12 @@ def decision_headline(
 ) -> str:
     start = "" if outlook.beats_constant else "No model beats a constant guess. "
     if decision == "fix_first":
-        fault = next(_FAULTS[check.code] for check in checks if check.undermines)
+        fault = next(
+            name for code, name in _FAULTS.items() if any(own.undermines and own.code == code for own in checks)
+        )
         return f"{start}Fix {fault} first: until then, the figures below may mislead."
     if not outlook.has_signal:
-        return f"Nothing to learn from these {_inputs(evidence)}: no model beats a constant guess, beyond chance."
+        return _nothing_learnt(evidence)
     high = " and ".join(_NAMES[name] for name in ("bias", "variance") if verdicts.parts[name].level == "high")
     if decision == "match_dev":
         columns = f", mostly in {' and '.join(evidence.data.drift[:2])}" if evidence.data.drift else ""
@@ -85,12 +88,18 @@ def decision_headline(
     elif decision == "done":
         sentence = "little is left to win" if high else "neither high bias nor high variance: little is left to win"
     else:
-        sentence = _at_the_limit(outlook, high, verdicts.human is not None, _inputs(evidence))
+        sentence = _at_the_limit(outlook, high, verdicts.human is not None, evidence)
     return f"{start}{sentence[0].upper()}{sentence[1:]}."
 
 
-def _inputs(evidence: Evidence) -> str:
-    return "pictures" if evidence.data.images else "columns"
+def _has_few_rows(evidence: Evidence) -> bool:
+    return evidence.data.rows[evidence.judged] < SMALL_DEV
+
+
+def _nothing_learnt(evidence: Evidence) -> str:
+    source = "these pictures without convolutions" if evidence.data.images else "these columns"
+    few = ", on so few rows" * _has_few_rows(evidence)
+    return f"Nothing to learn from {source}{few}: no model beats a constant guess, beyond chance."
 
 
 def _who_wins(outlook: Outlook, evidence: Evidence) -> str:
@@ -115,11 +124,11 @@ def _why_rows(high: str) -> str:
     return f"{high}, but " * bool(high) + "no model does much better on these rows"
 
 
-def _at_the_limit(outlook: Outlook, high: str, by_human: bool, inputs: str) -> str:
-    limit = f"the limit of these {inputs}" if inputs == "columns" else "the limit of these models on these pictures"
+def _at_the_limit(outlook: Outlook, high: str, by_human: bool, evidence: Evidence) -> str:
+    limit = "the limit of these " + ("pictures without convolutions" if evidence.data.images else "columns")
     if high and by_human:
         return f"{high} that no other model cures: at {limit}, where tuning will not help, and more rows hardly"
     if high:
         return f"near {limit}: neither a better model nor four times the rows would win over {points(outlook.worth)}"
-    hedge = "probably " * (outlook.model.high > 2 * outlook.worth)
+    hedge = "probably " * (outlook.model.high > 2 * outlook.worth or _has_few_rows(evidence))
     return f"{hedge}at {limit}: tuning will not help, and more rows hardly"

@@ -43,6 +43,12 @@ class Split:
         """Rows spread evenly over the split."""
         return np.linspace(0, len(self) - 1, min(most, len(self))).astype(int)
 
+    def drawn(self, most: int) -> "Split":
+        """At random, and always the same; a smaller draw is part of a larger one."""
+        if len(self) <= most:
+            return self
+        return self.subset(np.sort(np.random.default_rng(0).permutation(len(self))[:most]))
+
     def subset(self, rows: Array) -> "Split":
         groups = None if self.groups is None else self.groups[rows]
         return Split(self.examples, self.inputs.subset(rows), self.truth[rows], groups)
