@@ -59,7 +59,7 @@ def skore_answer(run: regtool.Run, train: pd.DataFrame, held_out: pd.DataFrame) 
     from skore import EstimatorReport
 
     X, y = train.drop(columns="y"), train["y"]
-    estimator = (_Classifier if run.classes else _Regressor)(str(run.path)).fit(X, y)
+    estimator = (_Classifier if run.classes else _Regressor)(str(run.path))
     held_out = held_out[held_out["y"].isin(y)] if run.classes else held_out
     y, y_test = (own if run.classes else own.astype(float) for own in (y, held_out["y"]))
     report = EstimatorReport(estimator, X_train=X, y_train=y, X_test=held_out.drop(columns="y"), y_test=y_test)

@@ -3,11 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from regtool.errors import InputError, InputWarning
+from regtool.exceptions import InputError, InputWarning
 from regtool.version import VERSION
 
 if TYPE_CHECKING:
     from regtool.api.diagnosing import diagnose
+    from regtool.api.error_analysis import Errors, errors
     from regtool.api.estimators import Classifier, Regressor
     from regtool.api.results import Report, Run, Summary, load_run
     from regtool.api.searches import ablate, check, compare, sweep, tune
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __version__ = VERSION
 __all__ = [
     "Classifier",
+    "Errors",
     "InputError",
     "InputWarning",
     "Regressor",
@@ -26,6 +28,7 @@ __all__ = [
     "check",
     "compare",
     "diagnose",
+    "errors",
     "load_run",
     "resume",
     "sweep",
@@ -35,6 +38,7 @@ __all__ = [
 
 _HOMES = {
     "api.diagnosing": ("diagnose",),
+    "api.error_analysis": ("Errors", "errors"),
     "api.results": ("Report", "Run", "Summary", "load_run"),
     "api.searches": ("ablate", "check", "compare", "sweep", "tune"),
     "api.training": ("resume", "train"),

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from itertools import takewhile
 from typing import NamedTuple
 
-from regtool.errors import InputWarning
+from regtool.exceptions import InputWarning
 
 Advance = Callable[[int, str], None]
 """Takes the units done so far, and a short status."""

@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from regtool.array_types import Array, Arrays
-from regtool.errors import CannotWrite, InputError
+from regtool.exceptions import CannotWrite, InputError
 from regtool.limits import require_memory
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 
 CONFIG_BYTES = 1_000_000
 CONFIG_VALUES = 100_000

@@ -25,7 +25,7 @@ def learning_curve(
     `known` are the models' outputs for `folds`. One dev set is too few rows, so then folds are cut from train.
     """
     is_reused = len(folds) > 1
-    folds = _enough(folds if is_reused else _folds_within(folds[0].train))
+    folds = _enough(folds if is_reused else folds[0].train.cut_into(_FOLDS))
     if not folds or (rows := min(len(fold.train) for fold in folds)) < _FEWEST_ROWS:
         return None, False
     sizes, held_out, best = (rows // 4, rows // 2, rows), Split.joined([fold.dev for fold in folds]), []
@@ -61,13 +61,6 @@ def _best(outputs: dict[str, Array], truth: Array) -> tuple[str, Array]:
     if len(outputs) > 1:
         outputs = outputs | {f"the average of {' and '.join(outputs)}": np.mean(list(outputs.values()), axis=0)}
     return min(outputs.items(), key=lambda pair: brier_scores(pair[1], truth).mean())
-
-
-def _folds_within(train: Split) -> list[Fold]:
-    units = np.arange(len(train)) if train.groups is None else np.unique(train.groups, return_inverse=True)[1]
-    part = np.random.default_rng(0).permutation(units.max() + 1)[units] % _FOLDS
-    folds = [Fold(*(train.subset(np.flatnonzero(own)) for own in (part != at, part == at))) for at in range(_FOLDS)]
-    return [fold for fold in folds if len(fold.train) and len(fold.dev)]
 
 
 def _enough(folds: list[Fold]) -> list[Fold]:

@@ -1,24 +1,33 @@
 """Evidence about a model that regtool did not train: bare error rates, or a table of its predictions."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from regtool.analysis.errors.slices import find_slices
 from regtool.array_types import Array
 from regtool.config import Config, parse_config
 from regtool.config.changes import Changes
 from regtool.config.values import given_error
-from regtool.data.columns import Column, TextColumn, as_text, gaps, spell_number
+from regtool.data.columns import Column, Table, TextColumn, as_text, gaps, spell_number
+from regtool.data.prepare.column_use import why_constant, why_identifying
 from regtool.data.spelling import find_column, level_key, loose_key, split_named
 from regtool.data.targets import choose_task, class_numbers, natural_order, require_shared_labels
+from regtool.diagnosis.error_findings import ErrorFindings
 from regtool.diagnosis.evidence import DataFacts, Evidence
 from regtool.diagnosis.intervals import Estimate, wilson
 from regtool.diagnosis.measures import Measure, Results, choose_measure, class_costs, is_imbalanced
-from regtool.errors import InputError, listing
+from regtool.exceptions import InputError, listing
 
 _COLUMNS = ("split", "target", "prediction")
+# Errors gather where a model is unsure, which tells nothing about the rows.
+_ABOUT_THE_MODEL = re.compile(
+    r"p_.*|(y_?)?(prob|pred|logit).*|confidence|score|loss|error|residual|(is_)?correct", re.I
+)
 
 
 def from_rates(rates: Mapping[str, float | str | None], rows: Mapping[str, int | None]) -> Evidence:
@@ -41,7 +50,7 @@ def from_predictions(origin: Any, changes: Changes) -> tuple[Evidence, dict[str,
     """`origin` is a path, or a table in memory."""
     name = str(origin) if isinstance(origin, Path) else "The predictions"
     config = parse_config({"data": {"path": name}}, changes)
-    split, truth, predicted = _read(origin, name, config)
+    (split, truth, predicted), further, kinds = _read(origin, name, config)
     rows, classes = _rows_by_split(split, name), tuple[str, ...]()
     task, reading = choose_task(truth, config.data.task, "target")
     are_scores = not isinstance(predicted, TextColumn) and not _are_labels(predicted, as_text(truth), config)
@@ -62,12 +71,15 @@ def from_predictions(origin: Any, changes: Changes) -> tuple[Evidence, dict[str,
         )
     results = {split: Results(truth[at], predicted[at], at) for split, at in rows.items()}
     facts = _facts(results, classes, config)
-    return Evidence(
-        facts, {split: facts.measure.estimate(own) for split, own in results.items()}, reading=reading
-    ), results
+    errors, found = {split: facts.measure.estimate(own) for split, own in results.items()}, None
+    if further:
+        on_dev = {name: column[rows["dev"]] for name, column in further.items()}
+        found = ErrorFindings(find_slices(on_dev, kinds, results["dev"], classes, "target"))
+    return Evidence(facts, errors, reading=reading, error_findings=found), results
 
 
-def _read(origin: Any, name: str, config: Config) -> list[Column]:
+def _read(origin: Any, name: str, config: Config) -> tuple[list[Column], Table, dict[str, str]]:
+    """The three columns; and the further ones that describe the rows, with their kinds."""
     from regtool.data.read.tables.formats import open_table
     from regtool.data.read.tables.typed import TypedTable, as_arrow
     from regtool.data.read.tables.whole_table import WholeTable
@@ -83,7 +95,13 @@ def _read(origin: Any, name: str, config: Config) -> list[Column]:
             raise InputError(
                 f"{whole.locate(int(gaps(column).argmax()))}: {own} is empty.\nFill it in, or remove the row."
             )
-    return list(columns.values())
+    further, kinds = {}, {}
+    for own in (own for own in file.columns if own not in names and not _ABOUT_THE_MODEL.fullmatch(own)):
+        with suppress(InputError):  # the verdict does not need it
+            types, table = whole.read({own: None})
+            if not (why_constant(table[own]) or why_identifying(own, table[own], table[own], own == "column 1")):
+                further[own], kinds[own] = table[own], str(types[own].kind)
+    return list(columns.values()), further, kinds
 
 
 def _rows_by_split(column: Column, name: str) -> dict[str, Array]:

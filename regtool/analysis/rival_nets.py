@@ -15,7 +15,7 @@ from regtool.data.cache import DatasetCache
 from regtool.diagnosis.evidence import DataFacts
 from regtool.diagnosis.rivals import Corrections
 from regtool.diagnosis.training_checks import late_fall
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.model.averaging import fold_outputs
 from regtool.model.fit import Fit
 from regtool.model.resolving import resolve

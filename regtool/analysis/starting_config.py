@@ -12,7 +12,7 @@ from regtool.data.cache import DatasetCache
 from regtool.data.prepare.dataset import Dataset
 from regtool.diagnosis.data_checks import SMALL_DEV, has_leaky_copies
 from regtool.diagnosis.evidence import DataFacts
-from regtool.errors import counted, listing
+from regtool.exceptions import counted, listing
 from regtool.model.resolving import resolve
 
 _PLAIN = {"training.schedule", "training.learning_rate", "training.epochs", "training.batch_size", "network.hidden"}

@@ -12,7 +12,7 @@ from regtool.data.columns import Column, TextColumn
 from regtool.data.prepare.dataset import Dataset, Split
 from regtool.data.read.roles import order_of
 from regtool.data.schema import Schema
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 
 _ROWS = (100, 6_000)
 _MOST_COLUMNS, _MOST_CANDIDATES = 60, 5

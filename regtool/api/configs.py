@@ -11,7 +11,7 @@ from regtool.config.changes import Changes
 from regtool.data.cache import DatasetCache
 from regtool.data.read.in_memory import InMemory
 from regtool.defaults import RUNS
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.report.understood import understood
 from regtool.runs.run import CONFIG, RunFolder, runs_in
 from regtool.shell import short_path

@@ -11,7 +11,7 @@ from regtool.config.changes import Changes
 from regtool.data.read.in_memory import is_table
 from regtool.defaults import RUNS
 from regtool.diagnosis import diagnose as judge
-from regtool.errors import CannotWrite, InputError
+from regtool.exceptions import CannotWrite, InputError
 from regtool.report.publish import page_of, page_of_run, publish_diagnosis, publish_run
 from regtool.runs.folders import new_folder
 from regtool.runs.run import PROVENANCE, RunFolder

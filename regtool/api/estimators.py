@@ -26,7 +26,7 @@ from regtool.data.read.in_memory import InMemory
 from regtool.diagnosis.diagnose import diagnose
 from regtool.diagnosis.evidence import DataFacts, Evidence
 from regtool.diagnosis.measures import class_costs
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.model.fit import Fit, fit
 from regtool.model.outputs import Predictions
 from regtool.model.prediction import Predicting

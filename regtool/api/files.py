@@ -15,7 +15,7 @@ from regtool import feedback
 from regtool.config import parse_config, resolve_key
 from regtool.config.changes import Changes
 from regtool.diagnosis.intervals import Estimate
-from regtool.errors import InputError, counted, suggestion
+from regtool.exceptions import InputError, counted, suggestion
 from regtool.files import first_unused, make_folder, replacing, writing
 from regtool.model.prediction import Predicting
 from regtool.report.predictions import write_predictions

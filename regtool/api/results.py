@@ -13,7 +13,7 @@ from regtool.api.configs import Location
 from regtool.array_types import Array
 from regtool.config import Config
 from regtool.diagnosis.diagnose import Diagnosis, diagnose
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.report import markdown
 from regtool.report.overview import Overview
 from regtool.report.publish import page_of, page_of_run

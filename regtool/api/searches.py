@@ -12,7 +12,7 @@ from regtool.config import Config
 from regtool.config.changes import Changes
 from regtool.data.cache import DatasetCache
 from regtool.defaults import BUDGET_SECONDS, RUNS
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.report import overviews
 from regtool.report.overview import Overview
 from regtool.report.publish import publish_overview, publish_run

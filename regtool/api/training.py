@@ -11,7 +11,7 @@ from regtool.api.results import Run
 from regtool.config.changes import Changes
 from regtool.data.cache import DatasetCache
 from regtool.defaults import RUNS
-from regtool.errors import Interrupted, WorkerLost
+from regtool.exceptions import Interrupted, WorkerLost
 from regtool.execution.local import LocalWorkers
 from regtool.execution.runner import fit_all
 from regtool.model.resolving import resolve

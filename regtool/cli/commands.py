@@ -11,7 +11,7 @@ from regtool import feedback
 from regtool.cli.exits import Exit, handled
 from regtool.cli.options import ClusterAddress, ConfigOrRun, ErrorRate, Jobs, Json, NoHtml, Out, RowCount, Seeds, Set
 from regtool.defaults import BUDGET_SECONDS, RUNS
-from regtool.errors import InputError, suggestion
+from regtool.exceptions import InputError, suggestion
 from regtool.shell import STDOUT, command
 
 if TYPE_CHECKING:
@@ -137,6 +137,21 @@ def diagnose(
     _show_report(report, json)
     if any(map(report.firmly_high, watched)):
         sys.exit(Exit.VERDICT_TRIPPED)
+
+
+@app.command()
+@handled()
+def errors(
+    run: Annotated[Path, Argument(help="A finished run, whose data is still there.")], json: Json = False
+) -> None:
+    """Find where a run fails, which labels are wrong, and what drifted."""
+    found = regtool.errors(run)
+    if json:
+        _show_json(found.to_json())
+    else:
+        from regtool.report.terminal import show_error_findings
+
+        show_error_findings(found.sections, found.csv, found.page)
 
 
 @app.command()

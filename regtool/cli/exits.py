@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 
-from regtool.errors import InputError, Interrupted, WorkerLost
+from regtool.exceptions import InputError, Interrupted, WorkerLost
 from regtool.feedback import printable
 from regtool.shell import command
 

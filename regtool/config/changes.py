@@ -12,7 +12,7 @@ from regtool.config.messages import explain, unknown_key
 from regtool.config.schema import Config, NetworkConfig
 from regtool.config.values import absolute
 from regtool.config.yaml_text import inline, parse_yaml
-from regtool.errors import InputError, counted, listing
+from regtool.exceptions import InputError, counted, listing
 
 Changes = Mapping[str, Any]
 

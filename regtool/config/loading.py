@@ -9,7 +9,7 @@ from regtool.config.changes import Changes, as_tree, validated
 from regtool.config.keys import canonical
 from regtool.config.schema import Config
 from regtool.config.yaml_text import parse_yaml, to_yaml
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.files import decoded, reading
 
 

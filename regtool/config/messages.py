@@ -8,7 +8,7 @@ from pydantic_core import ErrorDetails
 
 from regtool.config.keys import all_keys, last_part, section_of
 from regtool.config.schema import Conflict
-from regtool.errors import InputError, listing, nearest
+from regtool.exceptions import InputError, listing, nearest
 
 _OTHER_TOOLS = {
     "l2": "regularization.lambda",

@@ -24,7 +24,7 @@ from regtool.config.values import (
     Strength,
     Text,
 )
-from regtool.errors import counted
+from regtool.exceptions import counted
 
 Task = Literal["classification", "regression"]
 Metric = Literal["error", "balanced_error", "auc", "log_loss", "rmse"]

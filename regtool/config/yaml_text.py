@@ -8,7 +8,7 @@ import yaml
 
 from regtool import limits
 from regtool.config.keys import canonical
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 
 _TAG = "tag:yaml.org,2002:"
 _SCALARS = {

@@ -13,6 +13,7 @@ class DatasetCache:
         self._in_memory = in_memory
         self._raw: dict[DataConfig, RawData] = {}
         self._latest: dict[tuple[DataConfig, str], Dataset] = {}
+        self._pinned: dict[Config, Dataset] = {}
 
     def raw(self, config: Config) -> RawData:
         key = reading_settings(config.data)
@@ -21,7 +22,17 @@ class DatasetCache:
             self._raw[key] = load(config.data, self._in_memory if at_hand else None)
         return self._raw[key]
 
+    def pin(self, config: Config, dataset: Dataset) -> None:
+        """For folds that no setting describes."""
+        self._pinned[config] = dataset
+
+    def for_worker(self, config: Config) -> RawData | Dataset:
+        """A worker prepares the data itself, unless the config cannot tell it how."""
+        return self._pinned.get(config) or self.raw(config)
+
     def dataset(self, config: Config) -> Dataset:
+        if config in self._pinned:
+            return self._pinned[config]
         key = config.data, config.training.dtype
         if key not in self._latest:
             self._latest.clear()  # one encoded copy at a time

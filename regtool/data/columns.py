@@ -1,5 +1,6 @@
 """A table's columns in memory: numbers, or coded text."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import numpy as np
 from regtool.array_types import Array
 
 _TILE = 200
+_DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,14 @@ def spell_value(value: float, kind: str, digits: int = 4) -> str:
         return spell_number(value if value % 1 == 0 else float(f"{value:.{digits}g}"))
     stamp = str(np.datetime_as_string(np.datetime64(int(value), "s"), "m"))
     return stamp[11:] if kind == "time" else stamp.removesuffix("T00:00").replace("T", " ")
+
+
+def rounded_cut(value: float, spread: float, kind: str) -> float:
+    """A round value nearby, for a column of this spread: easy to read, and no single row's own."""
+    if kind != "number":
+        step = _DAY if spread > 20 * _DAY else 60
+        return float(value // step * step)
+    return round(float(value), 1 - math.floor(math.log10(spread))) if spread > 0 else float(f"{value:.2g}")
 
 
 def as_text(column: Column) -> TextColumn:

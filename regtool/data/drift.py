@@ -1,14 +1,14 @@
 """The columns by which two sets of rows can be told apart."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
 
 from regtool.array_types import Array
-from regtool.data.columns import Table, TextColumn, gaps, spell_value
-from regtool.data.schema import Schema
+from regtool.data.columns import Table, TextColumn, gaps, rounded_cut, spell_value
 
 _FALSE_ALARMS = 0.01  # over all columns together
 _LEAST_DISTANCE = 0.08
@@ -22,7 +22,7 @@ class Drift:
     distance: float  # the largest difference in the share of rows that meet one condition
 
 
-def drifted_columns(train: Table, dev: Table, schema: Schema, units: tuple[int, int]) -> list[Drift]:
+def drifted_columns(train: Table, dev: Table, kinds: Mapping[str, str], units: tuple[int, int]) -> list[Drift]:
     """The largest difference first. `units` are the rows of each that are independent: their groups, if any."""
     weight, level = units[0] * units[1] / sum(units), _FALSE_ALARMS / max(1, len(train))
     found = []
@@ -32,7 +32,7 @@ def drifted_columns(train: Table, dev: Table, schema: Schema, units: tuple[int, 
         if isinstance(ours, TextColumn) and isinstance(theirs, TextColumn):
             differences.append(_in_levels(name, ours, theirs, weight, level / 2))
         elif not isinstance(ours, TextColumn) and not isinstance(theirs, TextColumn):
-            differences.append(_in_numbers(name, ours, theirs, schema.columns[name].kind, weight, level / 2))
+            differences.append(_in_numbers(name, ours, theirs, kinds.get(name, "number"), weight, level / 2))
         found += sorted(filter(None, differences), key=lambda own: own.distance)[-1:]
     return sorted(found, key=lambda own: -own.distance)
 
@@ -74,11 +74,17 @@ def _in_numbers(name: str, ours: Array, theirs: Array, kind: str, weight: float,
         return None
     weight *= min(len(filled[0]) / len(ours), len(filled[1]) / len(theirs))
     values = np.concatenate(filled)
-    above_ours, above_theirs = (1 - np.searchsorted(own, values, "right") / len(own) for own in filled)
-    at = int(np.abs(above_ours - above_theirs).argmax())
-    distance = float(abs(above_ours[at] - above_theirs[at]))
-    if distance <= max(_LEAST_DISTANCE, math.sqrt(math.log(2 / level) / (2 * weight))):
+
+    def above(cuts: Array) -> Array:
+        return np.array([1 - np.searchsorted(own, cuts, "right") / len(own) for own in filled])
+
+    distances = np.ptp(above(values), axis=0)
+    if (distance := float(distances.max())) <= max(_LEAST_DISTANCE, math.sqrt(math.log(2 / level) / (2 * weight))):
         return None
-    side = "over" if kind == "number" else "after"
-    shares = f"{above_theirs[at]:.0%} of dev and {above_ours[at]:.0%} of train"
-    return Drift(name, f"{name} is {side} {spell_value(values[at], kind)} in {shares}", distance)
+    place = values[distances.argmax()]
+    cut = rounded_cut(place, float(np.ptp(np.quantile(values, (0.1, 0.9)))), kind)
+    if np.ptp(above(np.array([cut]))) < distance / 2:  # rounding has passed a value that many rows share
+        cut = place
+    in_train, in_dev = above(np.array([cut])).ravel()
+    condition = f"{'over' if kind == 'number' else 'after'} {spell_value(cut, kind, digits=10)}"
+    return Drift(name, f"{name} is {condition} in {in_dev:.0%} of dev and {in_train:.0%} of train", distance)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from regtool.data.columns import spell_number
 from regtool.data.schema import Mark
-from regtool.errors import InputError, counted, suggestion
+from regtool.exceptions import InputError, counted, suggestion
 
 _TEXT_GAPS = {"", "?", "n/a", "#n/a", "#na", "nan", "null", "<na>", "(null)", "\\n", "nat"}
 _SHEET_ERRORS = {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv"}

@@ -13,7 +13,7 @@ from regtool.config.yaml_text import inline
 from regtool.data.columns import Column, TextColumn, spell_number
 from regtool.data.examples import Examples
 from regtool.data.spelling import level_key
-from regtool.errors import InputError, counted, listing
+from regtool.exceptions import InputError, counted, listing
 
 _FEW_VALUES = 20
 _ROWS_A_CLASS = 4

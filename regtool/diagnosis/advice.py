@@ -8,6 +8,7 @@ from regtool.config import Config
 from regtool.config.recipe import FOLDS
 from regtool.diagnosis import options
 from regtool.diagnosis.data_checks import can_fold
+from regtool.diagnosis.error_findings import ErrorFindings
 from regtool.diagnosis.evidence import Evidence, Remedy
 from regtool.diagnosis.measures import gain_text
 from regtool.diagnosis.outlook import MORE_ROWS, Decision, Outlook
@@ -48,7 +49,7 @@ class Advice:
             title = f"Collect more rows like these: about {MORE_ROWS * rows:,} in all. To see this net's own curve"
             yield Remedy(title, command=self._sweep("train_rows"))
         elif decision == "better_inputs":
-            yield self._errors("See what it gets wrong, to find the input that is missing")
+            yield self._errors(_for_better_inputs(self.evidence.error_findings))
         if outlook.has_signal and decision in ("more_rows", "better_inputs") and self._is_open(outlook):
             yield _SETTLE
 
@@ -118,6 +119,13 @@ class Advice:
 
     def _probe(self, title: str) -> Remedy:
         return Remedy(title, command=command("diagnose", self.run, "--probe"))
+
+
+def _for_better_inputs(found: ErrorFindings | None) -> str:
+    if found is None:
+        return "See what it gets wrong, to find the input that is missing"
+    rows = f"the rows where {found.slices[0].text}" if found.slices else "the errors"
+    return f"Look for an input that tells {rows} apart. Tag them in errors.csv, and count the tags"
 
 
 def _later_rows(rows: dict[str, int]) -> Iterator[Remedy]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from regtool.config import Config
 from regtool.diagnosis.checks import Check
 from regtool.diagnosis.evidence import DataFacts, Evidence
-from regtool.errors import counted, listing
+from regtool.exceptions import counted, listing
 
 SMALL_DEV = 500
 
@@ -111,7 +111,7 @@ def _sample(evidence: Evidence) -> Iterator[Check]:
             f"The largest class has {counted(max(present), 'training row')} and the smallest {min(present):,}. "
             f"{'Plain error hides how the rare ones fare.' if plain else judged}".strip(),
             "Judge by balanced error." if plain else "More rows of the rare classes would narrow the intervals.",
-            undermines=plain,
+            undermines=plain and not evidence.comparison,  # among the rivals, a constant guess shows what it hides
             set={"diagnosis.metric": "balanced_error"} if plain else {},
         )
     if 0 < (rows := data.rows.get(evidence.judged, 0)) < SMALL_DEV:

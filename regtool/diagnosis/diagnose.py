@@ -15,12 +15,12 @@ from regtool.diagnosis.outlook import Decision, Outlook, decide, find_outlook
 from regtool.diagnosis.remedies import suggest
 from regtool.diagnosis.training_checks import training_checks
 from regtool.diagnosis.verdicts import Component, Verdicts, find_verdicts, usable_human
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.shell import short_path
 from regtool.version import FORMAT
 
 SPLITS = ("train", "train_dev", "dev", "test")
-COMPONENTS = ("bias", "variance", "mismatch", "dev_overfit", "drift")
+COMPONENTS = ("bias", "variance", "mismatch", "dev_overfit", "test_drift")
 
 
 @dataclass(frozen=True)
@@ -68,15 +68,15 @@ class Diagnosis:
         return self.verdicts.dev_overfit if self.verdicts else None
 
     @property
-    def drift(self) -> Component | None:
-        return self.verdicts.drift if self.verdicts else None
+    def test_drift(self) -> Component | None:
+        return self.verdicts.test_drift if self.verdicts else None
 
     def firmly_high(self, name: str) -> bool:
         part = getattr(self, name)
         return bool(part and part.level == "high" and part.firm)
 
     def to_json(self) -> dict[str, Any]:
-        evidence, data = self.evidence, self.evidence.data
+        evidence, data, found = self.evidence, self.evidence.data, self.evidence.error_findings
         return {
             "format": FORMAT,
             "run": evidence.run and short_path(evidence.run),
@@ -95,6 +95,8 @@ class Diagnosis:
             "dev_baselines": self._plain_json(data.baselines_by_split.get("dev", {})),
             "epochs": evidence.training.epochs,
             "best_epoch": evidence.training.best_epoch,
+            "slices": found and [asdict(own) for own in found.slices],
+            "error_analysis": found and asdict(found),
             "headline": self.headline,
             "notes": self.notes,
             "checks": [asdict(check) for check in self.checks],

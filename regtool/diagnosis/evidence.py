@@ -7,10 +7,11 @@ from typing import Any, Literal
 
 from regtool.array_types import Array
 from regtool.config import Config
+from regtool.diagnosis.error_findings import ErrorFindings
 from regtool.diagnosis.intervals import Estimate
 from regtool.diagnosis.measures import Measure, Results
 from regtool.diagnosis.rivals import Comparison, Corrections
-from regtool.errors import counted
+from regtool.exceptions import counted
 
 Status = Literal["completed", "diverged", "interrupted"]
 
@@ -113,6 +114,7 @@ class Evidence:
     search_optimism: float = 0.0  # from choosing this run among trials
     probe: Probe | None = None
     comparison: Comparison | None = None  # with the rivals
+    error_findings: ErrorFindings | None = None
     reading: str = ""  # how another model's predictions were taken
 
     @classmethod

@@ -10,7 +10,7 @@ from regtool.array_types import Array
 from regtool.config.schema import Metric
 from regtool.config.values import Auto
 from regtool.diagnosis.intervals import Estimate, bootstrap, mean_as_rate, mean_of, wilson
-from regtool.errors import InputError, suggestion
+from regtool.exceptions import InputError, suggestion
 
 _LEAST_PROBABILITY = 1e-15
 
@@ -35,6 +35,14 @@ class Results:
     @classmethod
     def pooled(cls, folds: Sequence["Results"]) -> "Results":
         return replace(cls.joined(folds), folds=np.repeat(np.arange(len(folds)), [len(fold.rows) for fold in folds]))
+
+    def subset(self, rows: Array) -> "Results":
+        return Results(**{name: array[rows] for name, array in vars(self).items() if array is not None})
+
+    @property
+    def bare(self) -> "Results":
+        """Without what only some splits have, so that they can be joined."""
+        return replace(self, losses=None, folds=None)
 
     @property
     def outputs(self) -> Array:

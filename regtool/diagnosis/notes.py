@@ -38,7 +38,7 @@ def notes(evidence: Evidence, verdicts: Verdicts, outlook: Outlook | None, toler
     if (overfit := verdicts.dev_overfit) and overfit.level == "high" and overfit.firm:
         shift = ", or the test set is unlike it" if data.test_may_differ else ""
         yield f"Test is firmly worse than dev: choices have overfitted the dev set{shift}. Get a bigger dev set."
-    if (drift := verdicts.drift) and drift.level == "high" and drift.firm:
+    if (drift := verdicts.test_drift) and drift.level == "high" and drift.firm:
         yield "Test, a later period, is firmly worse than dev: the data drifts. Train again as new rows arrive."
     if not data.rows:
         yield "The rates are taken as exact. For intervals, give --train-rows and --dev-rows."
@@ -85,9 +85,9 @@ def _on_outlook(evidence: Evidence, verdicts: Verdicts, outlook: Outlook) -> Ite
             "The held-out rows are easier than the training rows, for the rivals too. "
             f"Of the bias, only {points(outlook.winnable.value)} are shown."
         )
-    if (verdicts.human or 1) + outlook.worth < outlook.floor:
+    if verdicts.human is not None and verdicts.human + outlook.worth < outlook.floor:
         yield (
-            f"No model comes within {points(outlook.floor - (verdicts.human or 0))} of the human error. The labels may "
+            f"No model comes within {points(outlook.floor - verdicts.human)} of the human error. The labels may "
             "be noisy, or people know more than these inputs; fitting train more closely would not help."
         )
     if outlook.has_signal and not outlook.beats_constant and not evidence.data.measure.regression:

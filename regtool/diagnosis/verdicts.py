@@ -27,7 +27,7 @@ class Verdicts:
     variance: Component
     mismatch: Component | None
     dev_overfit: Component | None
-    drift: Component | None  # in its place, where test is a later period
+    test_drift: Component | None  # in its place, where test is a later period
     human: float | None  # as a share; None if not given, or contradicted
     beaten_by: str | None  # the model whose held-out error shows the bias
 
@@ -69,7 +69,7 @@ def find_verdicts(evidence: Evidence, human: float | None, outlook: Outlook | No
         variance=variance,
         mismatch=judge(mismatch, tolerance, min(dev_rows, rows.get("train_dev", 0))) if mismatch else None,
         dev_overfit=None if evidence.is_ordered else on_test,
-        drift=on_test if evidence.is_ordered else None,
+        test_drift=on_test if evidence.is_ordered else None,
         human=human,
         beaten_by=beaten_by,
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 from regtool import feedback
 from regtool.data.cache import DatasetCache
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.execution.jobs import Job, JobResults
 from regtool.execution.local import numbered_job, with_progress
 from regtool.version import VERSION

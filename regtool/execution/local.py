@@ -13,8 +13,9 @@ from regtool import feedback, limits
 from regtool.blas import blas_threads
 from regtool.data.cache import DatasetCache
 from regtool.data.examples import RawData
+from regtool.data.prepare.dataset import Dataset
 from regtool.engine.state import SCORES, StackState
-from regtool.errors import WorkerLost
+from regtool.exceptions import WorkerLost
 from regtool.execution.jobs import Job, JobResult, JobResults, run_job
 
 _SECONDS_WORTH_PROCESSES = 1.0
@@ -51,8 +52,9 @@ class LocalWorkers:
         from joblib import Parallel, delayed, parallel_config
 
         self._started = True
-        data = [datasets.raw(job.configs[0]) for job in jobs]
-        arrays = max(sum(len(examples.table) for examples in raw.files.values()) for raw in data)
+        data = [datasets.for_worker(job.configs[0]) for job in jobs]
+        raws = (own.raw if isinstance(own, Dataset) else own for own in data)
+        arrays = max(sum(len(examples.table) for examples in raw.files.values()) for raw in raws)
         count = max(1, min(self.count, limits.free_memory() // max(1, *(job.memory for job in jobs))))
         with parallel_config("loky", inner_max_num_threads=1, initializer=_follow, initargs=(os.getpid(),)):
             mapped_from = "1M" if arrays <= _MOST_MAPPED_ARRAYS else None
@@ -68,8 +70,8 @@ class LocalWorkers:
                 ) from None
 
 
-def numbered_job(index: int, job: Job, raw: RawData) -> tuple[int, JobResult]:
-    return index, run_job(job, raw)
+def numbered_job(index: int, job: Job, data: RawData | Dataset) -> tuple[int, JobResult]:
+    return index, run_job(job, data)
 
 
 def with_progress(done: JobResults, jobs: Sequence[Job]) -> JobResults:

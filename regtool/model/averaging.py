@@ -12,11 +12,14 @@ from regtool.model.outputs import EpochJudge
 _DRAWS = 8  # of a label for each row
 
 
+def fold_models(model: Model, folds: int) -> list[Model]:
+    architecture = replace(model.architecture, ensemble=len(model.theta) // folds)
+    return [replace(model, architecture=architecture, theta=theta) for theta in np.split(model.theta, folds)]
+
+
 def fold_outputs(model: Model, folds: int, split: Split) -> Array:
     """Each fold's probabilities or values, (folds, rows, …)."""
-    architecture = replace(model.architecture, ensemble=len(model.theta) // folds)
-    members = (replace(model, architecture=architecture, theta=theta) for theta in np.split(model.theta, folds))
-    return np.array([member.score(split).outputs for member in members])
+    return np.array([member.score(split).outputs for member in fold_models(model, folds)])
 
 
 def averaging_gain(judge: EpochJudge, each: Array, average: Array) -> float:

@@ -50,7 +50,7 @@ def illustrate(model: Model, dataset: Dataset, dev: Results, augmentation: Augme
         originals = X[::6].copy()
         augment(X, augmentation, np.random.default_rng(0))
         X[::6] = originals
-        return replace(found, augmented=_thumbnails(train.inputs.as_pictures(X)))
+        return replace(found, augmented=thumbnails(train.inputs.as_pictures(X)))
     if table and not table.categories and len(set(table.columns)) == len(dataset.preprocessing.schema.columns) == 2:
         return _with_boundary(found, model, train.subset(train.sample(_POINTS)))
     return found
@@ -61,7 +61,7 @@ def _of_worst(dataset: Dataset, rows: Array) -> Illustrations:
     ids = np.array(worst.examples.ids[worst.inputs.rows].spelled()) if worst.examples.ids else None
     if isinstance(worst.inputs, EncodedPixels):
         pictures = worst.inputs.as_pictures(dense(worst.inputs, np.arange(len(worst))))
-        return Illustrations(rows, ids, worst_pictures=_thumbnails(pictures))
+        return Illustrations(rows, ids, worst_pictures=thumbnails(pictures))
     names = list(types)[:_COLUMNS_SHOWN]
     cells = np.array([_spelled(worst.column(name), types[name].kind) for name in names]).T
     return Illustrations(rows, ids, worst_columns=np.array(names), worst_cells=cells)
@@ -73,7 +73,7 @@ def _spelled(column: Column, kind: str) -> list[str]:
     return [spell_value(value, kind, digits=6) for value in column.tolist()]
 
 
-def _thumbnails(pictures: Array) -> Array:
+def thumbnails(pictures: Array) -> Array:
     step = -(-max(pictures.shape[1:3]) // _LARGEST_SIDE)
     return pictures[:, ::step, ::step]
 

@@ -16,7 +16,7 @@ from regtool.data.examples import Examples
 from regtool.data.prepare.unlike_training import TrainingComparison
 from regtool.data.read.loading import read_by_schema
 from regtool.data.targets import class_numbers, labels_in, require_shared_labels
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.model.model import Model
 from regtool.model.outputs import Predictions
 

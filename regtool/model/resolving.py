@@ -15,7 +15,7 @@ from regtool.engine.augmentation import Augmentation
 from regtool.engine.losses import Loss
 from regtool.engine.penalties import Penalties
 from regtool.engine.settings import ModelSettings, StackSettings
-from regtool.errors import InputError, listing
+from regtool.exceptions import InputError, listing
 from regtool.model.calibration import Calibration
 from regtool.model.outputs import EpochJudge
 

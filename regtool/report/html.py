@@ -11,7 +11,7 @@ from regtool.diagnosis import quality
 from regtool.diagnosis.diagnose import Diagnosis
 from regtool.diagnosis.measures import Results
 from regtool.model.illustrations import Illustrations
-from regtool.report import examples, findings, ladder
+from regtool.report import examples, ladder, outline
 from regtool.report.equivalents import equivalents
 from regtool.report.overview import Overview
 
@@ -24,37 +24,39 @@ def _templates() -> Environment:
     return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
 
+def rendered(template: str, **values: object) -> str:
+    return _templates().get_template(template).render(**values)
+
+
 def diagnosis_page(
     diagnosis: Diagnosis, title: str, figures: Mapping[str, str], dev: Results | None, shown: Illustrations
 ) -> str:
     data, config, comparison = diagnosis.evidence.data, diagnosis.evidence.config, diagnosis.evidence.comparison
-    return (
-        _templates()
-        .get_template("diagnosis.html")
-        .render(
-            title=title,
-            diagnosis=diagnosis,
-            data=data,
-            rungs=ladder.rungs(diagnosis),
-            subject=findings.subject(diagnosis),
-            gains=findings.gains(diagnosis),
-            ranking=findings.ranking(diagnosis),
-            curve=comparison and comparison.curve,
-            steps=findings.next_steps(diagnosis)[: 1 if diagnosis.evidence.probe else None],
-            step_text=findings.step_text,
-            probed=findings.probed(diagnosis),
-            notes=[*diagnosis.notes, *filter(None, [not diagnosis.outlook and findings.other_models(diagnosis)])],
-            # As images, so that nothing in a figure from someone else's run can act in the page.
-            figures={name: examples.data_uri(svg.encode(), "svg+xml") for name, svg in figures.items()},
-            confusion=dev and examples.confusion(dev, len(data.classes)),
-            by_class=dev and quality.by_class(dev, data.classes)[:_CLASSES_LISTED],
-            other_measures=dev and quality.other_measures(dev, data.measure.regression),
-            worst=dev and examples.worst_examples(dev, data.classes, shown),
-            worst_columns=[] if shown.worst_columns is None else list(shown.worst_columns),
-            augmented=[] if shown.augmented is None else list(map(examples.picture_uri, shown.augmented)),
-            config=config and dump_config(config, brief=True),
-            equivalents=config and list(equivalents(config, data.rows["train"], len(data.classes))),
-        )
+    return rendered(
+        "diagnosis.html",
+        title=title,
+        diagnosis=diagnosis,
+        data=data,
+        rungs=ladder.rungs(diagnosis),
+        subject=outline.subject(diagnosis),
+        gains=outline.gains(diagnosis),
+        ranking=outline.ranking(diagnosis),
+        curve=comparison and comparison.curve,
+        steps=outline.next_steps(diagnosis)[: 1 if diagnosis.evidence.probe else None],
+        step_text=outline.step_text,
+        error_sections=outline.error_sections(diagnosis),
+        probed=outline.probed(diagnosis),
+        notes=[*diagnosis.notes, *filter(None, [not diagnosis.outlook and outline.other_models(diagnosis)])],
+        # As images, so that nothing in a figure from someone else's run can act in the page.
+        figures={name: examples.data_uri(svg.encode(), "svg+xml") for name, svg in figures.items()},
+        confusion=dev and examples.confusion(dev, len(data.classes)),
+        by_class=dev and quality.by_class(dev, data.classes)[:_CLASSES_LISTED],
+        other_measures=dev and quality.other_measures(dev, data.measure.regression),
+        worst=dev and examples.worst_examples(dev, data.classes, shown),
+        worst_columns=[] if shown.worst_columns is None else list(shown.worst_columns),
+        augmented=[] if shown.augmented is None else list(map(examples.picture_uri, shown.augmented)),
+        config=config and dump_config(config, brief=True),
+        equivalents=config and list(equivalents(config, data.rows["train"], len(data.classes))),
     )
 
 
@@ -64,7 +66,7 @@ def overview_page(overview: Overview) -> str:
         from regtool.report.figures import draw_sweep
 
         figure = examples.data_uri(draw_sweep(overview.curve).encode(), "svg+xml")
-    return _templates().get_template("overview.html").render(title=overview.headline, overview=overview, figure=figure)
+    return rendered("overview.html", title=overview.headline, overview=overview, figure=figure)
 
 
 def framed(page: str) -> str:

@@ -75,7 +75,7 @@ def rungs(diagnosis: Diagnosis) -> list[Rung]:
         found.append(rung("dev, corrected", corrected))
     found[-1] = step(found[-1], gap, part, corrected.value, lower)
     if test := errors.get("test"):
-        gap, on_test = ("drift", verdicts.drift) if verdicts.drift else ("dev overfit", verdicts.dev_overfit)
+        gap, on_test = ("drift", verdicts.test_drift) if verdicts.test_drift else ("dev overfit", verdicts.dev_overfit)
         found.append(step(rung("test error", test), gap, on_test, test.value, corrected.value))
     return found
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from regtool.diagnosis.checks import Check
 from regtool.diagnosis.diagnose import Diagnosis
 from regtool.feedback import printable
-from regtool.report import findings, ladder
+from regtool.report import ladder, outline
 from regtool.report.overview import Overview
 
 # An underscore inside a word is plain in Markdown; :// and www. would become links.
@@ -14,7 +14,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=w
 
 
 def diagnosis_text(diagnosis: Diagnosis, title: str) -> str:
-    blocks = [f"# {_escaped(title)}", _escaped(findings.subject(diagnosis))]
+    blocks = [f"# {_escaped(title)}", _escaped(outline.subject(diagnosis))]
     blocks += [
         *(_check(check) for check in diagnosis.checks if check.undermines),
         f"**{_escaped(diagnosis.headline)}**",
@@ -26,14 +26,16 @@ def diagnosis_text(diagnosis: Diagnosis, title: str) -> str:
             columns.insert(3, "of the variance")
             rows = ([*row[:3], rung.share, *row[3:]] for row, rung in zip(list(rows), rungs, strict=True))
         blocks.append(_table(columns, rows))
-    if gains := findings.gains(diagnosis):
+    if gains := outline.gains(diagnosis):
         blocks.append(_table(["", "would win"], ([gain.name, gain.text] for gain in gains)))
-    blocks += map(_escaped, (findings.other_models(diagnosis), *diagnosis.notes))
+    blocks += map(_escaped, (outline.other_models(diagnosis), *diagnosis.notes))
     blocks += [_check(check) for check in diagnosis.checks if not check.undermines]
-    blocks += ["## Next"] if (steps := findings.next_steps(diagnosis)) else []
+    blocks += ["## Next"] if (steps := outline.next_steps(diagnosis)) else []
     for remedy in steps:
-        blocks += [f"- {_escaped(findings.step_text(remedy))}", *_code(remedy.command, indent="  ")]
-    if probed := findings.probed(diagnosis):
+        blocks += [f"- {_escaped(outline.step_text(remedy))}", *_code(remedy.command, indent="  ")]
+    for heading, sentences in outline.error_sections(diagnosis).items():
+        blocks += [f"## {heading}", *(f"- {_escaped(sentence)}" for sentence in sentences)]
+    if probed := outline.probed(diagnosis):
         measured = ([own.name, own.text, "helps" * own.stands_out] for own in probed)
         blocks += ["## Remedies, as measured", _table(["remedy", "gain on dev", ""], measured)]
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -10,7 +10,7 @@ from regtool.config.yaml_text import inline
 from regtool.diagnosis.intervals import Estimate
 from regtool.diagnosis.measures import gain_text
 from regtool.diagnosis.notes import ONE_SEED
-from regtool.errors import counted
+from regtool.exceptions import counted
 from regtool.report import json_records as records
 from regtool.report.overview import Curve, Overview
 from regtool.search.ablate import Ablation

@@ -1,7 +1,8 @@
 """Reports for a terminal of 80 columns."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 from rich.console import Console
@@ -10,7 +11,7 @@ from rich.text import Text
 from regtool.diagnosis.checks import Check
 from regtool.diagnosis.diagnose import Diagnosis
 from regtool.feedback import printable
-from regtool.report import findings, ladder
+from regtool.report import ladder, outline
 from regtool.report.overview import Overview
 from regtool.runs.run import REPORT_HTML, REPORT_MARKDOWN
 from regtool.shell import short_path
@@ -23,15 +24,20 @@ _BLANK = Text()
 
 
 def show_diagnosis(diagnosis: Diagnosis) -> None:
-    lines = [_BLANK, *_wrapped(findings.subject(diagnosis))]
+    lines = [_BLANK, *_wrapped(outline.subject(diagnosis))]
     for check in (check for check in diagnosis.checks if check.undermines):
         lines += [*_check(check), _BLANK]
     lines += [*_wrapped(diagnosis.headline, "bold"), _BLANK]
     if diagnosis.verdicts:
         lines += [*_ladder(diagnosis), _BLANK, *_gains(diagnosis), *_curves(diagnosis)]
-    remarks = [line for note in (findings.other_models(diagnosis), *diagnosis.notes) for line in _wrapped(note)]
+    remarks = [line for note in (outline.other_models(diagnosis), *diagnosis.notes) for line in _wrapped(note)]
     remarks += [line for check in diagnosis.checks if not check.undermines for line in _check(check)]
-    lines += remarks + ([_BLANK] if remarks else []) + list(_remedies(diagnosis))
+    lines += (
+        remarks
+        + ([_BLANK] if remarks else [])
+        + list(_sections(outline.error_sections(diagnosis)))
+        + list(_remedies(diagnosis))
+    )
     if run := diagnosis.evidence.run:
         pages = [run / name for name in (REPORT_HTML, REPORT_MARKDOWN) if (run / name).exists()]
         lines += [_BLANK, _plain(f"Report: {short_path(pages[0])}", "dim")] if pages else []
@@ -48,6 +54,18 @@ def show_overview(overview: Overview) -> None:
     for purpose, command in overview.commands.items():
         lines += [_plain(f"{purpose}:"), _plain(f"  {command}", "cyan")]
     _print(lines)
+
+
+def show_error_findings(sections: Mapping[str, list[str]], table: Path, page: Path) -> None:
+    places = _plain(f"Examples: {short_path(page)}"), _plain(f"To sort and tag: {short_path(table)}")
+    _print([_BLANK, *_sections(sections), *places])
+
+
+def _sections(sections: Mapping[str, list[str]]) -> Iterator[Text]:
+    for heading, sentences in sections.items():
+        yield Text(f"{heading}:", "bold")
+        yield from (line for sentence in sentences for line in _wrapped(sentence, first="  ", rest="    "))
+        yield _BLANK
 
 
 def _print(lines: Sequence[Text]) -> None:
@@ -86,7 +104,7 @@ def _ladder(diagnosis: Diagnosis) -> Iterator[Text]:
 
 
 def _gains(diagnosis: Diagnosis) -> list[Text]:
-    gains = findings.gains(diagnosis)
+    gains = outline.gains(diagnosis)
     lines = [Text(f"  {gain.name:21} would win {gain.text}", "bold" if gain.stands_out else "") for gain in gains]
     return [*lines, _BLANK] if lines else []
 
@@ -120,17 +138,17 @@ def _plot(train: Sequence[float], dev: Sequence[float], metric: str, first: str,
 
 
 def _remedies(diagnosis: Diagnosis) -> Iterator[Text]:
-    if probed := findings.probed(diagnosis):
+    if probed := outline.probed(diagnosis):
         yield Text("Remedies, as measured:", "bold")
         width = _WIDTH - 4 - max(len(own.text) for own in probed)
         for own in probed:
             name = textwrap.shorten(own.name, width, placeholder="…")
             yield _plain(f"  {name:{width}}  {own.text}".rstrip(), "bold" if own.stands_out else "")
         yield _BLANK
-    if steps := findings.next_steps(diagnosis)[: _REMEDIES_SHOWN if diagnosis.evidence.run else None]:
+    if steps := outline.next_steps(diagnosis)[: _REMEDIES_SHOWN if diagnosis.evidence.run else None]:
         yield Text("Try next:", "bold")
     for number, remedy in enumerate(steps, 1):
-        yield from _wrapped(findings.step_text(remedy), first=f"{number:>2}. ", rest="    ")
+        yield from _wrapped(outline.step_text(remedy), first=f"{number:>2}. ", rest="    ")
         if remedy.command:
             yield _plain(f"    {remedy.command}", "cyan")
 

@@ -3,7 +3,7 @@
 from regtool.config import Config
 from regtool.config.regularizers import active_regularizers, describe_regularizers
 from regtool.data.prepare.dataset import Dataset
-from regtool.errors import counted, listing
+from regtool.exceptions import counted, listing
 from regtool.model.resolving import resolve
 
 

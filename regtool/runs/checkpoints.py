@@ -8,7 +8,7 @@ from pathlib import Path
 from regtool import feedback
 from regtool.config import Config
 from regtool.engine.state import StackState
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.files import make_folder, read_npz, write_npz
 from regtool.runs.folders import fingerprint
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.files import make_folder, writing
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.files import reading, write_text
 
 T = TypeVar("T")

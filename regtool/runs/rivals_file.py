@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from regtool.diagnosis.rivals import RivalFacts, Rivals
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.files import read_npz, write_npz
 from regtool.runs.records import parse_record, to_json
 

@@ -11,11 +11,12 @@ import numpy as np
 
 from regtool.array_types import Array
 from regtool.config import Config, dump_config, load_config
+from regtool.diagnosis.error_findings import ErrorFindings
 from regtool.diagnosis.evidence import DataFacts, Evidence, Probe, TrainingFacts
 from regtool.diagnosis.measures import Results
 from regtool.diagnosis.rivals import CONSTANT, Comparison
 from regtool.engine.state import SCORES, history_columns
-from regtool.errors import InputError, listing
+from regtool.exceptions import InputError, listing
 from regtool.files import make_folder, read_npz, reading, write_npz, write_text
 from regtool.model.fit import Fit
 from regtool.model.illustrations import Illustrations
@@ -30,7 +31,8 @@ from regtool.version import FORMAT, VERSION
 
 CONFIG, PROVENANCE, SEARCH, SELECTION = "config.yaml", "run.json", "search.json", "selection.json"
 REPORT_JSON, REPORT_MARKDOWN, REPORT_HTML, FIGURES = "report.json", "report.md", "report.html", "figures"
-_COMPARISON = "rivals.json"
+ERRORS_CSV, ERRORS_HTML = "errors.csv", "errors.html"
+_COMPARISON, _FINDINGS = "rivals.json", "errors.json"
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,9 @@ class RunFolder:
     def write_comparison(self, comparison: Comparison) -> None:
         write_record(self.path / _COMPARISON, comparison)
 
+    def write_error_findings(self, findings: ErrorFindings) -> None:
+        write_record(self.path / _FINDINGS, findings)
+
     def write_probe(self, probe: Probe) -> None:
         write_record(self.path / "probe.json", probe)
 
@@ -197,6 +202,7 @@ class RunFolder:
             search_optimism=selection.optimism if selection else 0.0,
             probe=read_record(Probe, probe) if probe.exists() else None,
             comparison=self._read_comparison(comparison) if comparison.exists() else None,
+            error_findings=read_record(ErrorFindings, found) if (found := self.path / _FINDINGS).exists() else None,
         )
 
     @staticmethod

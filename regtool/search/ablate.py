@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from regtool.config.regularizers import active_regularizers, describe_regularizers, switched_off
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.search.search import Search
 from regtool.search.trials import Trial
 

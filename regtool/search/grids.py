@@ -8,7 +8,7 @@ from regtool.config.changes import short_key
 from regtool.config.recipe import round_step
 from regtool.config.yaml_text import parse_yaml
 from regtool.diagnosis.evidence import DataFacts
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 
 ROWS = "data.train_rows"
 

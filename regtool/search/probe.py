@@ -12,7 +12,7 @@ from regtool.diagnosis.evidence import Probe, Remedy
 from regtool.diagnosis.intervals import Estimate
 from regtool.diagnosis.measures import Results
 from regtool.diagnosis.remedies import candidates
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.model.model import split_results
 from regtool.runs.run import RunFolder
 from regtool.search import grids

@@ -15,7 +15,7 @@ from regtool.config.schema import DiagnosisConfig
 from regtool.data.cache import DatasetCache
 from regtool.diagnosis.evidence import DataFacts
 from regtool.diagnosis.rivals import Rivals
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.execution.local import LocalWorkers
 from regtool.execution.runner import Workers, fit_all
 from regtool.model.resolving import resolve

@@ -11,7 +11,7 @@ from regtool.config.changes import short_key
 from regtool.config.regularizers import active_regularizers, describe_regularizers
 from regtool.config.yaml_text import inline
 from regtool.diagnosis.measures import gain_text
-from regtool.errors import InputError, counted, listing
+from regtool.exceptions import InputError, counted, listing
 from regtool.search import grids
 from regtool.search.search import Search
 from regtool.search.trials import Trial, best_of

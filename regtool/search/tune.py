@@ -14,7 +14,7 @@ from regtool.diagnosis.evidence import DataFacts, Remedy
 from regtool.diagnosis.measures import gain_text
 from regtool.diagnosis.remedies import candidates, distinct
 from regtool.engine import costs
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.model.resolving import resolve
 from regtool.search.probe import as_probe, measure_remedies, trainable
 from regtool.search.search import Search

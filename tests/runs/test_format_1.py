@@ -74,10 +74,6 @@ def test_an_old_run_can_be_probed_and_trained_again():
     assert regtool.diagnose(run, probe=True, jobs=1, html=False).evidence.probe.remedies[0].gain
 
 
-def test_a_probe_gives_an_old_run_its_outlook():
-    assert regtool.diagnose(copied("format-1"), probe=True, jobs=1, html=False)["outlook"]["decision"]
-
-
 def test_an_interrupted_run_with_folds_ends_as_a_new_one_would():
     run = copied("format-1-interrupted-folds")
     assert regtool.resume(run, html=False).report.errors == regtool.train(run, html=False).report.errors

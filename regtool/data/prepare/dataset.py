@@ -21,7 +21,7 @@ from regtool.data.prepare.mixing import with_dev_mixed_in
 from regtool.data.prepare.preprocessing import Preprocessing
 from regtool.data.prepare.splits import group_codes, split_rows
 from regtool.data.targets import Target, class_numbers
-from regtool.errors import InputError, counted, listing
+from regtool.exceptions import InputError, counted, listing
 from regtool.feedback import Notice
 
 _UNSEEN_ROWS, _DRIFT_ROWS = 1_500, 5_000
@@ -61,6 +61,13 @@ class Split:
     def units(self) -> int:
         """How many independent rows it has: its groups, if there are any."""
         return len(self) if self.groups is None else len(np.unique(self.groups))
+
+    def cut_into(self, count: int) -> list["Fold"]:
+        """At random, and only between groups. Too few groups give fewer folds."""
+        units = np.arange(len(self)) if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
+        part = np.random.default_rng(0).permutation(units.max() + 1)[units] % count
+        folds = (Fold(*(self.subset(np.flatnonzero(own)) for own in (part != at, part == at))) for at in range(count))
+        return [fold for fold in folds if len(fold.train) and len(fold.dev)]
 
     @classmethod
     def joined(cls, parts: Sequence["Split"]) -> "Split":
@@ -122,7 +129,9 @@ class Dataset:
         train, other = (
             {name: own.column(name) for name in schema.columns if self.preprocessing.table} for own in samples
         )
-        return drifted_columns(train, other, schema, (samples[0].units, samples[1].units))
+        return drifted_columns(
+            train, other, {name: own.kind for name, own in schema.columns.items()}, (samples[0].units, samples[1].units)
+        )
 
     @cached_property
     def unseen(self) -> Split | None:

@@ -15,7 +15,7 @@ from regtool.data.prepare.column_use import JUDGED_ROWS, are_codes, tell_target,
 from regtool.data.prepare.copies import row_keys
 from regtool.data.schema import Schema
 from regtool.data.spelling import NameIndex, by_unique_key, level_key, loose_key
-from regtool.errors import InputError, listing
+from regtool.exceptions import InputError, listing
 
 NumberPart = Literal["value", "missing", "year_sin", "year_cos", "week_sin", "week_cos", "day_sin", "day_cos"]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from regtool.data.columns import Column, TextColumn
 from regtool.data.examples import Examples, Images, RawData
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 
 
 def with_dev_mixed_in(raw: RawData, share: float, seed: int) -> RawData:

@@ -8,7 +8,7 @@ from regtool.array_types import Array
 from regtool.config import DataConfig
 from regtool.data.columns import Column, TextColumn, gaps
 from regtool.data.examples import RawData
-from regtool.errors import InputError, counted
+from regtool.exceptions import InputError, counted
 
 _SHARE, _MOST_HELD_OUT = 0.2, 10_000
 _TRAIN_DEV_SHARE, _FEWEST_FOR_TRAIN_DEV = 0.1, 1_000

@@ -9,7 +9,7 @@ from regtool.array_types import Array
 from regtool.data.columns import Column, Table, as_text, gaps
 from regtool.data.prepare.features import CategoryFeature, NumberFeature
 from regtool.data.prepare.preprocessing import Preprocessing
-from regtool.errors import counted, listing
+from regtool.exceptions import counted, listing
 
 _FAR_SMALLER = 30
 _FEWEST_TO_COMPARE = 5

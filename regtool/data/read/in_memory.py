@@ -15,7 +15,7 @@ from regtool.config.values import absolute
 from regtool.data.examples import Examples, RawData
 from regtool.data.read.arrays.examples import arrays_by_schema, require_width, training_arrays
 from regtool.data.schema import Schema
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.files import make_folder, replacing, write_npz
 
 _NAME = "X"

@@ -21,7 +21,7 @@ from regtool.data.read.images.finding import files_below, is_image
 from regtool.data.read.in_memory import InMemory, new_rows_in_memory
 from regtool.data.schema import Schema
 from regtool.data.targets import find_classes
-from regtool.errors import InputError, counted, nearest
+from regtool.exceptions import InputError, counted, nearest
 from regtool.feedback import Notice
 
 _AFTER_READING = (

@@ -10,7 +10,7 @@ from regtool.config import DataConfig
 from regtool.config.schema import Kind
 from regtool.data.columns import Table, TextColumn
 from regtool.data.spelling import MONTHS, find_column
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 
 
 @dataclass(frozen=True)

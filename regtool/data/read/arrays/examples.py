@@ -14,7 +14,7 @@ from regtool.data.read.roles import find_roles, order_of
 from regtool.data.schema import ColumnType, Schema
 from regtool.data.spelling import tidy
 from regtool.data.targets import choose_task
-from regtool.errors import InputError, listing
+from regtool.exceptions import InputError, listing
 from regtool.feedback import Notice
 
 _GAPS = ("", "nan", "<NA>")  # as numpy and pandas spell one among text

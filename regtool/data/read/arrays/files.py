@@ -16,7 +16,7 @@ from regtool.data.examples import Examples, RawData
 from regtool.data.read.arrays.examples import arrays_by_schema, training_arrays
 from regtool.data.schema import Schema
 from regtool.data.spelling import NameIndex
-from regtool.errors import InputError, listing
+from regtool.exceptions import InputError, listing
 from regtool.feedback import Notice
 from regtool.files import read_npz, reading
 from regtool.limits import require_memory

@@ -6,7 +6,7 @@ import numpy as np
 
 from regtool.array_types import Array
 from regtool.config.schema import GenerateConfig
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.limits import require_memory
 
 _SIDE = 16

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from regtool.array_types import Array
-from regtool.errors import InputError, listing
+from regtool.exceptions import InputError, listing
 from regtool.files import reading
 from regtool.limits import require_memory
 

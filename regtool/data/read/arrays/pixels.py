@@ -11,7 +11,7 @@ from regtool.data.columns import TextColumn
 from regtool.data.examples import Examples, Images
 from regtool.data.read.images.brightness import new_whites, training_white
 from regtool.data.schema import ImageShape, Schema
-from regtool.errors import InputError, listing
+from regtool.exceptions import InputError, listing
 
 _CHANNELS = (1, 3, 4)
 

@@ -15,7 +15,7 @@ from regtool.array_types import Array
 from regtool.config import DataConfig
 from regtool.data.read.images.brightness import new_whites, training_white
 from regtool.data.schema import ImageShape, Schema
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.files import reading
 
 _LARGEST_KEPT = 64

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from regtool.data.columns import Table, as_text
 from regtool.data.spelling import by_unique_key, loose_key
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.files import is_visible
 
 SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".pbm", ".pnm")

@@ -15,7 +15,7 @@ from regtool.data.read.images.decoding import decode, decode_for_training
 from regtool.data.read.images.finding import files_below, is_image, subfolders
 from regtool.data.schema import ColumnType, Schema
 from regtool.data.spelling import split_named, tidy
-from regtool.errors import InputError, counted, listing
+from regtool.exceptions import InputError, counted, listing
 from regtool.feedback import Notice
 from regtool.files import is_visible
 

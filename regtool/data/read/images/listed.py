@@ -14,7 +14,7 @@ from regtool.data.read.tables.training_table import open_training_table, read_tr
 from regtool.data.read.tables.whole_table import WholeTable
 from regtool.data.schema import Schema
 from regtool.data.spelling import NameIndex
-from regtool.errors import InputError, listing
+from regtool.exceptions import InputError, listing
 from regtool.feedback import Notice
 
 _USUAL_TARGETS = ("label", "class", "target", "category", "y")

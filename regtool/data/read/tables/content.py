@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from regtool.errors import InputError, listing
+from regtool.exceptions import InputError, listing
 from regtool.files import decoded, is_visible, reading
 
 _COMPRESSED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}

@@ -20,7 +20,7 @@ from regtool.data.read.tables.layout import SAMPLE_ROWS, Row, column_names, find
 from regtool.data.read.tables.numbers import plain_columns, plain_numbers
 from regtool.data.read.tables.table_file import Block, is_skipped
 from regtool.data.schema import Mark, Schema
-from regtool.errors import InputError, counted
+from regtool.exceptions import InputError, counted
 from regtool.feedback import Notice
 
 _SAMPLE_CHARACTERS = 2**22

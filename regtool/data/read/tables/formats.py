@@ -10,7 +10,7 @@ from regtool.data.read.tables.content import Content
 from regtool.data.read.tables.delimited import DelimitedText
 from regtool.data.read.tables.table_file import TableFile
 from regtool.data.schema import Schema
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*["}]')

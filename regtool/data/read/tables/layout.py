@@ -11,7 +11,7 @@ from typing import NamedTuple
 from regtool.data.read.tables.table_file import distinct_names
 from regtool.data.schema import Schema
 from regtool.data.spelling import is_gap, is_value, number_pattern, plain_number_pattern, tidy
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 
 SAMPLE_ROWS = 200
 _SEPARATORS = "\t;|, "  # of equally good ones the first wins: a comma or space is the likeliest inside a cell

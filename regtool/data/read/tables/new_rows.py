@@ -22,7 +22,7 @@ from regtool.data.read.tables.totals import refuse_labelled_totals, refuse_summe
 from regtool.data.read.tables.whole_table import all_rows
 from regtool.data.schema import ColumnType, DateOrder, Mark, Schema
 from regtool.data.spelling import NameIndex, other_mark
-from regtool.errors import InputError, listing
+from regtool.exceptions import InputError, listing
 
 _UNSETTLED = "nothing in the file or in training settles it"
 _UNLIKE_TRAINING = "the file's other cells are not written as in training"

@@ -16,7 +16,7 @@ from regtool.data.read.tables.dates import DateTexts
 from regtool.data.read.tables.numbers import NumberTexts
 from regtool.data.schema import MARKS, ColumnType, DateOrder, Mark
 from regtool.data.spelling import GAPS, TEXT_GAPS, other_mark, tidy
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 
 _LARGEST = 1e100  # its square must be finite
 _TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}

@@ -8,7 +8,7 @@ from typing import Any
 from regtool.data.read.tables.content import Content
 from regtool.data.read.tables.typed import TypedTable, as_arrow
 from regtool.data.spelling import tidy
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 from regtool.files import reading
 from regtool.limits import require_memory
 

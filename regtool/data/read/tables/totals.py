@@ -11,7 +11,7 @@ from regtool.config.yaml_text import inline
 from regtool.data.columns import Column, TextColumn, spell_number
 from regtool.data.read.tables.arrow import ArrowColumn
 from regtool.data.read.tables.table_file import Block
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|totale|(?P<mean>average|mean|avg))\b.{0,20}", re.I)
 _FOOT = 3

@@ -20,7 +20,7 @@ from regtool.data.read.tables.whole_table import WholeTable
 from regtool.data.schema import ColumnType, Schema
 from regtool.data.spelling import YES_AND_NO, find_column, is_id_name
 from regtool.data.targets import choose_task
-from regtool.errors import InputError, counted, listing
+from regtool.exceptions import InputError, counted, listing
 from regtool.feedback import Notice
 from regtool.limits import require_memory
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 from regtool.data.read.tables.arrow import ArrowColumn
 from regtool.data.read.tables.table_file import Block, distinct_names, spell_cell
 from regtool.data.schema import LabelDtype, Mark
-from regtool.errors import InputError, listing
+from regtool.exceptions import InputError, listing
 from regtool.feedback import Notice
 from regtool.files import reading
 from regtool.limits import require_memory

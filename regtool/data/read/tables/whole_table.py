@@ -13,7 +13,7 @@ from regtool.data.read.tables.raw_column import RawColumn
 from regtool.data.read.tables.table_file import Block, TableFile
 from regtool.data.read.tables.totals import refuse_labelled_totals, refuse_summed_row
 from regtool.data.schema import ColumnType
-from regtool.errors import InputError
+from regtool.exceptions import InputError
 
 _BYTES_WORTH_RELEASING = 2**17
 

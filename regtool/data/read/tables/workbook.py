@@ -11,7 +11,7 @@ from regtool.data.read.tables.layout import SAMPLE_ROWS, Row, column_names, find
 from regtool.data.read.tables.table_file import Block, is_skipped, spell_cell
 from regtool.data.schema import Mark, Schema
 from regtool.data.spelling import NameIndex
-from regtool.errors import InputError, listing
+from regtool.exceptions import InputError, listing
 from regtool.feedback import Notice
 from regtool.files import reading
 from regtool.limits import require_memory

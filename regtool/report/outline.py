@@ -7,7 +7,8 @@ from regtool.diagnosis.evidence import Remedy
 from regtool.diagnosis.intervals import Estimate
 from regtool.diagnosis.measures import gain_text
 from regtool.diagnosis.outlook import THIS_NET
-from regtool.errors import counted
+from regtool.exceptions import counted
+from regtool.report import errors_text
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,11 @@ def probed(diagnosis: Diagnosis) -> list[Gain]:
         for own in diagnosis.remedies
         if own.helps is not None
     ]
+
+
+def error_sections(diagnosis: Diagnosis) -> dict[str, list[str]]:
+    found = diagnosis.evidence.error_findings
+    return errors_text.sections(found, diagnosis.evidence.data.measure) if found else {}
 
 
 def next_steps(diagnosis: Diagnosis) -> list[Remedy]:
