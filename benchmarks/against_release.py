@@ -48,7 +48,8 @@ if __name__ == "__main__":
         write_configs(place := Path(temporary))
         for task, rounds in ROUNDS.items():
             arguments = [task] if task == "--help" else ["train", f"{task}.yaml", "--no-html", "--json"]
-            times = [[run(own, place, "-m", "regtool", *arguments)[0] for own in checkouts] for _ in range(rounds)]
+            commands = dict(zip(checkouts, (arguments, [*arguments, "--set", "rivals=false"]), strict=True))
+            times = [[run(own, place, "-m", "regtool", *commands[own])[0] for own in checkouts] for _ in range(rounds)]
             other, here = map(statistics.median, zip(*times, strict=True))
             print(f"{task:7} other {other:6.3f} s, this {here:6.3f} s: {here / other:.2f}×", flush=True)
         for checkout in checkouts * 2:

@@ -15,6 +15,7 @@ from problems import Case, cases
 import regtool
 
 CLEARLY_LOW, CLEARLY_HIGH, TOLERANCE = 0.01, 0.04, 0.02
+NEAR_BAYES = 0.01
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,11 @@ class Net:
 
 def study(case: Case, small: bool, folds: int | None) -> Net:
     with tempfile.TemporaryDirectory() as folder:
-        run, bayes = case.train(Path(folder), small, folds), case.bayes_error()
+        run, bayes = case.train(Path(folder), small, folds, rivals=False), case.bayes_error()
         report, error = regtool.diagnose(run, human_error=bayes, html=False), case.true_error(run)
         on_dev = case.true_error(run, shifted=True) if report.mismatch else error
+        # Rivals change no verdict that has a human error, so they are trained only where the one without is counted.
+        unaided = error - bayes < NEAR_BAYES and case.train(Path(folder), small, folds).report.bias.level == "high"
     train, dev = report.errors["train"].value, report.evidence.errors[report.evidence.judged].value
     held_out = report.errors["train_dev"].value if report.mismatch else dev
     truths = {"bias": train - bayes, "variance": error - max(train, bayes), "mismatch": on_dev - error}
@@ -61,7 +64,6 @@ def study(case: Case, small: bool, folds: int | None) -> Net:
         if (part := getattr(report, name))
     ]
     corrected = report.evidence.corrected
-    unaided = run.report.bias.level == "high"
     return Net(
         verdicts,
         corrected.low <= on_dev <= corrected.high,
@@ -79,7 +81,7 @@ def share(flags: list[bool]) -> str:
 def summarize(nets: list[Net]) -> dict[str, str]:
     everything = [verdict for net in nets for verdict in net.verdicts]
     clear = [(v, v.truth > CLEARLY_HIGH) for v in everything if not CLEARLY_LOW <= v.truth <= CLEARLY_HIGH]
-    near_bayes = [net for net in nets if net.excess < 0.01]
+    near_bayes = [net for net in nets if net.excess < NEAR_BAYES]
     return {
         "nets": str(len(nets)),
         "right": share([v.high == high for v, high in clear]),

@@ -25,7 +25,9 @@ ONE_EPOCH = {"hidden": [512, 256], "epochs": 2, "batch_size": 128}
 def run(config: str, data: str, changes: dict[str, Any]) -> tuple[float, float, float]:
     """Dev error, test error, and the seconds of training."""
     with tempfile.TemporaryDirectory() as out:
-        report = regtool.train(CONFIGS / f"{config}.yaml", set={"path": data, **changes}, out=out, html=False).report
+        report = regtool.train(
+            CONFIGS / f"{config}.yaml", set={"path": data, "rivals": False, **changes}, out=out, html=False
+        ).report
     return report.errors["dev"].value, report.errors["test"].value, report.evidence.training.seconds
 
 

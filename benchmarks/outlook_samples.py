@@ -1,6 +1,6 @@
 """Small samples of big tables and of generators, so that the other rows can tell the truth about them.
 
-The outlook is developed on one set and reported on the other. They were divided before any result was seen.
+The outlook is developed on one set and reported on the other, which was chosen before any result on it was seen.
 """
 
 from collections.abc import Iterator
@@ -13,18 +13,28 @@ import numpy as np
 import pandas as pd
 from table_sets import TABLES, read_table
 
+from regtool.data.read.arrays.idx import read_pair
+
 JUDGING_ROWS = 20_000
 
 # Each with its sizes. Four times the largest must leave some thousand rows to judge by.
 _SMALL, _LARGE = (600, 1_200), (800, 1_600, 3_000)
 REAL = {
-    "develop": dict.fromkeys(("telco", "seoul_bike", "hotel_rates"), _SMALL)
-    | dict.fromkeys(("letter", "adult", "california", "crashes", "wages_1988"), _LARGE),
-    "report": dict.fromkeys(("health_cover", "pensions", "smokers", "usps", "deliveries", "bike_sharing"), _SMALL)
+    "develop": dict.fromkeys(("telco", "seoul_bike", "hotel_rates", "health_cover", "pensions", "smokers"), _SMALL)
+    | dict.fromkeys(("usps", "deliveries", "bike_sharing"), _SMALL)
+    | dict.fromkeys(("letter", "adult", "california", "crashes", "wages_1988"), _LARGE)
     | dict.fromkeys(("bank", "vocabulary", "doctor", "flights"), _LARGE),
+    "report": dict.fromkeys(("spambase", "white_wine", "test_scores", "visits", "email"), _SMALL[:1])
+    | dict.fromkeys(("air_quality", "taxi_distance", "loan_term"), _SMALL)
+    | dict.fromkeys(("earnings", "mnist", "fashion"), _LARGE),
 }
-CLASS_FAMILIES = {"develop": ("plane", "checker", "rules"), "report": ("sphere", "teacher", "blobs")}
-NUMBER_FAMILIES = {"develop": ("line", "friedman"), "report": ("ridges", "steps", "products")}
+CLASS_FAMILIES = {
+    "develop": ("plane", "checker", "rules", "sphere", "teacher", "blobs"),
+    "report": ("wave", "boxes", "prototypes"),
+}
+NUMBER_FAMILIES = {"develop": ("line", "friedman", "ridges", "steps", "products"), "report": ("bumps", "kinks")}
+_OTHER_REGRESSIONS = ("bike_sharing", "white_wine", "air_quality", "taxi_distance")
+_FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
 GENERATED_SIZES, NOISES = (700, 2_400), (0.15, 0.6)
 
 
@@ -48,7 +58,7 @@ class Sample:
     def regression(self) -> bool:
         if self.source in TABLES:
             return TABLES[self.source].regression
-        return self.source == "bike_sharing" or any(self.source in names for names in NUMBER_FAMILIES.values())
+        return self.source in _OTHER_REGRESSIONS or any(self.source in names for names in NUMBER_FAMILIES.values())
 
     def frames(self, data: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Four times the rows, and the judging rows. The target is y."""
@@ -81,6 +91,22 @@ def _real(name: str, data: Path) -> pd.DataFrame:
         with h5py.File(data / "usps/usps.h5") as file:
             X, y = (np.concatenate([file[f"{part}/{key}"] for part in ("train", "test")]) for key in ("data", "target"))
         return pd.DataFrame(X.reshape(-1, 8, 2, 8, 2).mean(axis=(2, 4)).reshape(-1, 64)).add_prefix("x").assign(y=y)
+    if name in ("mnist", "fashion"):
+        X, y = read_pair(data / "mnist" if name == "mnist" else _FASHION, test=False)
+        return pd.DataFrame(X.reshape(-1, 7, 4, 7, 4).mean(axis=(2, 4)).reshape(-1, 49)).add_prefix("x").assign(y=y)
+    if name == "white_wine":
+        return (
+            pd.read_csv(next(data.glob("wine_quality/*white*")), sep=";")
+            .drop_duplicates()
+            .rename(columns={"quality": "y"})
+        )
+    if name == "air_quality":
+        frame = pd.read_csv(data / "air_quality/AirQualityUCI.csv", sep=";", decimal=",", na_values=["-200", "-200,0"])
+        sensors = [own for own in frame if own.startswith("PT08") or own in ("T", "RH", "AH")]
+        return frame[sensors].assign(y=frame["NO2(GT)"]).dropna()
+    if name in ("taxi_distance", "loan_term"):  # their own targets are too rare for samples so small
+        table, target = ("taxi_tips", "distance") if name == "taxi_distance" else ("loans", "term")
+        return read_table(data, table).rename(columns={"y": "outcome", target: "y"})
     return read_table(data, name)
 
 
@@ -111,4 +137,15 @@ def _scores(family: str, X: np.ndarray, random: np.random.Generator) -> np.ndarr
         "ridges": lambda: np.sin(2 * mixed(4)).sum(axis=1),
         "steps": lambda: (X[:, :6] > random.normal(0, 0.6, 6)) @ random.normal(0, 1, 6) + (x[0] > 0) * (x[7] > 0),
         "products": lambda: x[0] * x[1] + x[2] + 0.5 * np.abs(x[3]),
+        "wave": lambda: x[1] - 1.2 * np.sin(2.5 * x[0]) + 0.4 * x[2],
+        "boxes": lambda: (
+            (np.abs(X[:, None, :4] - random.normal(0, 0.8, (5, 4))) < 1.1).all(axis=2).sum(axis=1) + x[5] / 5
+        ),
+        "prototypes": lambda: (
+            -np.square(X[:, None, :6] - random.normal(0, 1, (12, 6))).sum(axis=2).reshape(-1, 6, 2).min(axis=2)
+        ),
+        "bumps": lambda: (
+            np.exp(-np.square(X[:, None, :3] - random.normal(0, 1, (6, 3))).sum(axis=2) / 2) @ random.normal(0, 1, 6)
+        ),
+        "kinks": lambda: np.maximum(X[:, :7] - random.normal(0, 0.7, 7), 0) @ random.normal(0, 1, 7),
     }[family]()

@@ -60,7 +60,7 @@ class Case:
         }
         return sound | spoilt.get(self.condition, {})
 
-    def train(self, folder: Path, small: bool = False, folds: int | None = None) -> regtool.Run:
+    def train(self, folder: Path, small: bool = False, folds: int | None = None, rivals: bool = True) -> regtool.Run:
         """With 2,000 dev rows; or `small`, on 900 rows split by the usual rule."""
         shifted, path = self.condition == "shifted", folder / "data.npz"
         X, y, _ = self.sample(900 if small else self.rows + DEV_ROWS, stream=0)
@@ -72,7 +72,7 @@ class Case:
         elif not small:
             data["split"] = [self.rows / len(X), DEV_ROWS / len(X)]
         np.savez(path, **arrays)
-        settings = self.settings(540 if small else self.rows) | {"threads": 1}
+        settings = self.settings(540 if small else self.rows) | {"threads": 1, "rivals": rivals}
         return regtool.train({"data": data}, set=settings, out=folder, html=False)
 
     def bayes_error(self) -> float:

@@ -37,8 +37,9 @@ def main(release: Path) -> None:
             write_table(folder / "table.parquet", *shape)
             for tool, command in (("regtool", REGTOOL), ("release", [release / ".venv/bin/regtool"])):
                 (folder / "config.yaml").unlink(missing_ok=True)
+                alone = ["--set", "rivals=false"] * (tool == "regtool")
                 started = measure(*command, "init", "table.parquet", "--target", "y", cwd=folder)
-                done = measure(*command, "train", "--json", "--no-html", "--set", "metric=error", cwd=folder)
+                done = measure(*command, "train", "--json", "--no-html", "--set", "metric=error", *alone, cwd=folder)
                 error, seconds = done.json["errors"]["test"]["value"], started.seconds + done.seconds
                 print(f"{name:16}{tool:9}{error:7.2%}{seconds:7.1f} s{done.megabytes:6.0f} MB", flush=True)
 

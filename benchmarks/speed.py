@@ -32,7 +32,9 @@ def run_regtool(name: str, data: Path, epochs: int, lambdas: list[float]) -> tup
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "config.yaml").write_text(json.dumps(config))
         words = ["train"] if len(lambdas) == 1 else ["sweep", "lambda", "--values", ",".join(map(str, lambdas))]
-        done = measure(*REGTOOL, *words, "config.yaml", "--no-html", "--json", cwd=Path(folder))
+        done = measure(
+            *REGTOOL, *words, "config.yaml", "--set", "rivals=false", "--no-html", "--json", cwd=Path(folder)
+        )
     trials = done.json.get("trials")
     return done, min(trial["dev"] for trial in trials) if trials else done.json["errors"]["dev"]["value"]
 

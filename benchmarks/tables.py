@@ -2,7 +2,8 @@
 
 python benchmarks/tables.py DATA [--tables A,B] [--peers CatBoost,LightGBM] [--release CHECKOUT] [--repeats 3]
 
-A peer's command reads, fits and predicts the test rows. regtool's read, fit, score the test rows and write the report.
+A peer's command reads, fits and predicts the test rows. regtool's read, fit, score the test rows and write the report,
+without rivals; rivals_time.py times those.
 Under 5 s, regtool's and CatBoost's seconds are the median of the repeats.
 CHECKOUT is a released version with its own .venv.
 """
@@ -42,7 +43,7 @@ def run(tool: str, name: str, train: Path, test: Path, release: Path | None) -> 
     if tool == "release" and release:
         seconds = run_regtool([str(release / ".venv/bin/regtool")], name, train, test)
     elif tool.startswith("regtool"):
-        seconds = run_regtool(REGTOOL, name, train, test, *tool.split()[1:])
+        seconds = run_regtool(REGTOOL, name, train, test, "--set", "rivals=false", *tool.split()[1:])
     else:
         script, task = (
             Path(__file__).with_name("table_peers.py"),

@@ -39,7 +39,7 @@ def through_the_api(folder: Path, rows: int, inputs: int, classes: int, settings
     X = random.standard_normal((rows, inputs), np.float32)
     y = random.permutation(rows) % classes if classes else X[:, 0] ** 2
     started = time.perf_counter()
-    run = regtool.train(X=X, y=y, set=settings, out=folder, html=False)
+    run = regtool.train(X=X, y=y, set=settings | {"rivals": False}, out=folder, html=False)
     seconds, config, m = time.perf_counter() - started, run.config, run.report["rows"]["train"]
     batch = m if config.training.batch_size == "full" else config.training.batch_size
     products = step.floor(Workload((inputs, *config.network.hidden, max(classes, 1)), batch, 0, 0, 0), steps=10)

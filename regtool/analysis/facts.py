@@ -3,6 +3,7 @@
 import numpy as np
 
 from regtool.analysis.baselines import LinearModel, constant_results
+from regtool.analysis.errors.drift import find_drift
 from regtool.analysis.repeated_rows import repeated_rows
 from regtool.analysis.target_leak import telling_columns
 from regtool.analysis.time_leak import time_columns
@@ -59,7 +60,7 @@ def _facts(config: Config, dataset: Dataset) -> DataFacts:
         input_sizes=tuple(np.nan_to_num(linear[0].input_sizes, nan=1e38, posinf=1e38).tolist()),
         dev_may_differ=dataset.dev_may_differ,
         test_may_differ=dataset.test_may_differ,
-        drift=tuple(own.column for own in dataset.drift("dev") if own.column not in order)
+        drift=tuple(own.column for own in find_drift(dataset) if own.column not in order)
         if dataset.dev_may_differ
         else (),
         repeated_rows=repeated_rows(dataset, [[own.predicted for own in fold.values()] for fold in on_dev]),

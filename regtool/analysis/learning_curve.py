@@ -13,7 +13,6 @@ from regtool.model.outputs import EpochJudge
 
 _FOLDS, _ENOUGH_HELD_OUT, _MOST_FOLDS = 4, 6_000, 8
 _FEWEST_ROWS = 40
-_CHANCES_OF_SIGNAL = 10  # as if so many models were tried, so that noise hardly ever passes for signal
 _LEAST_SIGNAL = 0.003
 
 
@@ -49,11 +48,14 @@ def fall(before: Array, after: Array, split: Split) -> Estimate:
 
 
 def shows_signal(outputs: Array, split: Split) -> bool:
-    """Whether they are better than the best constant for these very rows, beyond chance."""
+    """Whether they are better than the best constant for these very rows, beyond chance.
+
+    That constant has seen the targets, so on noise a model loses to it more often than not.
+    """
     truth = split.truth
     constant = np.bincount(truth, minlength=outputs.shape[1]) / len(truth) if outputs.ndim == 2 else truth.mean()
     before = brier_scores(np.broadcast_to(constant, outputs.shape), truth)
-    gain = paired_gain(before[None], brier_scores(outputs, truth)[None], split.groups, _CHANCES_OF_SIGNAL)
+    gain = paired_gain(before[None], brier_scores(outputs, truth)[None], split.groups)
     return bool(gain.low > 0 and gain.value > _LEAST_SIGNAL * before.mean())
 
 

@@ -1,5 +1,6 @@
 """A linear model and trees on every fold: quick enough to be fitted again and again."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -54,7 +55,8 @@ def quick_outputs(
             return [[linear.results(own, True).outputs for own in splits], [trees.outputs(own) for own in splits]]
 
     cells = len(folds[0].train) * folds[0].train.inputs.matrix.shape[1]
-    with ThreadPoolExecutor(limits.cores() if cells > _CELLS_FOR_THREADS else 1) as pool:
+    with ThreadPoolExecutor(limits.cores() if cells > _CELLS_FOR_THREADS else 1) as pool, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")  # as a part of the rows may well have
         by_fold = list(pool.map(of_fold, range(len(folds)), folds))
     truth, found = np.concatenate([fold.dev.truth for fold in folds]), {}
     for name, own in zip((LINEAR, Trees.name(dataset)), zip(*by_fold, strict=True), strict=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,11 @@ import numpy as np
 from regtool.analysis.quick_models import Outputs, further_splits
 from regtool.blas import blas_threads
 from regtool.config import Config, changed
-from regtool.config.recipe import flat_recipe, rival_recipe
+from regtool.config.recipe import flat_recipe, for_epochs, rival_recipe, smooth_recipe
 from regtool.config.schema import DiagnosisConfig
 from regtool.data.cache import DatasetCache
 from regtool.diagnosis.evidence import DataFacts
-from regtool.diagnosis.rivals import Corrections
+from regtool.diagnosis.rivals import FLAT, LONGER, RECIPE, SMOOTH, Corrections
 from regtool.diagnosis.training_checks import late_fall
 from regtool.exceptions import InputError
 from regtool.model.averaging import fold_outputs
@@ -39,33 +40,36 @@ class RivalNet:
 
 @dataclass(frozen=True)
 class RivalNets:
-    """A method gives None for a net that diverges, or would pass a limit."""
+    """A net that diverges, or would pass a limit, is left out."""
 
     config: Config
     data: DataFacts
     datasets: DatasetCache
     train: Train
 
-    def recipe(self, rows: int) -> RivalNet | None:
-        return self._trained(lambda own: _recipe(self.config, self.data, own), rows)
+    def trained(self, name: str, rows: int) -> RivalNet | None:
+        recipes: dict[str, Callable[[int], dict[str, Any]]] = {
+            RECIPE: partial(_recipe, self.config, self.data),
+            SMOOTH: partial(smooth_recipe, classes=len(self.data.classes), alone=_is_alone(self.config, self.data)),
+            FLAT: flat_recipe,
+        }
+        return self._trained(recipes[name], rows)
 
-    def longer(self, recipe: RivalNet) -> RivalNet | None:
-        """Only where the recipe had not finished, and that costs little."""
-        rows = self.data.rows["train"]
-        if not recipe.was_improving or rows > (_MOST_IMAGES_FOR_LONGER if self.data.images else _MOST_ROWS_FOR_LONGER):
-            return None
-        epochs = _LONGER * recipe.settings["training.epochs"]
-        settings = recipe.settings | {"training.epochs": epochs, "regularization.early_stopping": {"patience": epochs}}
-        return self._trained(lambda _: settings, rows)
-
-    def flat(self) -> RivalNet | None:
-        return self._trained(flat_recipe, rival_rows(self.data))
+    def first(self) -> dict[str, RivalNet]:
+        """Those that any data gets. Longer training only where the recipe had not finished, and it costs little."""
+        rows = rival_rows(self.data)
+        nets = {name: self.trained(name, rows) for name in ([RECIPE] if self.data.images else [RECIPE, SMOOTH])}
+        is_cheap = rows <= (_MOST_IMAGES_FOR_LONGER if self.data.images else _MOST_ROWS_FOR_LONGER)
+        if (recipe := nets[RECIPE]) and recipe.was_improving and is_cheap:
+            settings = recipe.settings | for_epochs(_LONGER * recipe.settings["training.epochs"])
+            nets[LONGER] = self._trained(lambda _: settings, rows)
+        return {name: net for name, net in nets.items() if net}
 
     def _trained(self, settings_for: Callable[[int], dict[str, Any]], rows: int) -> RivalNet | None:
         try:
             config = _changed(self.config, settings_for(rows), rows, self.data)
             dataset = self.datasets.dataset(config)
-            resolved = resolve(config, dataset, one_thread=True).written
+            resolved = resolve(config, dataset).written
         except InputError:
             return None
         fit = self.train(resolved)
@@ -92,8 +96,12 @@ def rival_config(config: Config, data: DataFacts) -> Config:
 
 
 def _recipe(config: Config, data: DataFacts, rows: int) -> dict[str, Any]:
-    alone = bool(config.data.folds) or data.rows["train"] > _MOST_ROWS
-    return rival_recipe(rows, data.number_inputs, data.images, len(data.classes), alone)
+    return rival_recipe(rows, data.number_inputs, data.images, len(data.classes), _is_alone(config, data))
+
+
+def _is_alone(config: Config, data: DataFacts) -> bool:
+    """Whether a net trains without an ensemble."""
+    return bool(config.data.folds) or data.rows["train"] > _MOST_ROWS
 
 
 def _changed(config: Config, settings: dict[str, Any], rows: int, data: DataFacts) -> Config:

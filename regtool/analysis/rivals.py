@@ -7,10 +7,11 @@ import numpy as np
 from regtool.analysis.baselines import constant_results
 from regtool.analysis.learning_curve import fall, learning_curve, shows_signal
 from regtool.analysis.quick_models import UNSEEN, Outputs, brier_scores, further_splits, quick_outputs
-from regtool.analysis.rival_nets import RivalNet, RivalNets, Train, rival_config, rival_rows
+from regtool.analysis.rival_nets import RivalNets, Train, rival_config, rival_rows
 from regtool.analysis.trees import Trees
 from regtool.blas import blas_threads
 from regtool.config import Config, changed
+from regtool.config.recipe import PLAIN_INPUTS
 from regtool.data.cache import DatasetCache
 from regtool.data.prepare.dataset import Dataset, Fold
 from regtool.diagnosis.evidence import DataFacts
@@ -29,16 +30,13 @@ from regtool.model.averaging import averaging_gain
 from regtool.model.outputs import EpochJudge
 from regtool.model.resolving import resolve
 
-_PLAIN_INPUTS = {"data.normalize": "standard", "data.bins": 0}
-
 
 def fit_rivals(config: Config, data: DataFacts, datasets: DatasetCache, train: Train) -> Rivals:
     """`config` is resolved, and `data` are its facts."""
     judge, rows = resolve(config, datasets.dataset(config)).judge, rival_rows(data)
-    training, nets = RivalNets(config, data, datasets, train), dict[str, RivalNet]()
-    if recipe := training.recipe(rows):
-        nets = {RECIPE: recipe} | ({LONGER: longer} if (longer := training.longer(recipe)) else {})
-    dataset = datasets.dataset(changed(rival_config(config, data), _PLAIN_INPUTS))
+    training = RivalNets(config, data, datasets, train)
+    nets = training.first()
+    dataset = datasets.dataset(changed(rival_config(config, data), PLAIN_INPUTS))
     with blas_threads(1), np.errstate(all="ignore"):
         folds = [Fold(fold.train.drawn(Trees.most_rows(dataset)), fold.dev) for fold in dataset.folds]
         quick = quick_outputs(dataset, judge, folds, further_splits(dataset))
@@ -52,16 +50,24 @@ def fit_rivals(config: Config, data: DataFacts, datasets: DatasetCache, train: T
     has_signal = has_signal or any(shows_signal(own.on(split), like_train) for own in outputs.values())
 
     # Quick models that trail the net say little about its curve. On fewer rows, though, they may be the best.
-    if has_signal and curve and recipe and quick and ranked[0] in nets and (fewer := training.recipe(rows // 4)):
-        before, after = fewer.outputs.on(split), recipe.outputs.on(split)
+    leader = RECIPE if best_net == LONGER else best_net
+    if (
+        has_signal
+        and curve
+        and leader
+        and ranked[1:]
+        and ranked[0] in nets
+        and (fewer := training.trained(leader, rows // 4))
+    ):
+        before, after = fewer.outputs.on(split), outputs[leader].on(split)
         errors = tuple(float(judge.output_scores(own, like_train.truth).mean()) for own in (before, after))
-        own_fall, lead = fall(before, after, like_train), math.log(briers[ranked[1]] / briers[RECIPE])
+        own_fall, lead = fall(before, after, like_train), math.log(briers[ranked[1]] / briers[leader])
         excess = max(0.0, own_fall.value - curve.fall.value - max(lead, 0))
-        curve = LearningCurve(RECIPE, (rows // 4, rows), errors, own_fall.shifted(-excess))
+        curve = LearningCurve(leader, (rows // 4, rows), errors, own_fall.shifted(-excess))
 
     # Advice must be a setting that was measured, and descent may fall short of the closed form.
     linear_wins = LINEAR in ranked and (best_net is None or briers[LINEAR] < briers[best_net])
-    if has_signal and linear_wins and not data.images and (flat := training.flat()):
+    if has_signal and linear_wins and not data.images and (flat := training.trained(FLAT, rows)):
         nets[FLAT], outputs[FLAT] = flat, flat.outputs
 
     corrections = {name: net.corrections for name, net in nets.items()}

@@ -22,7 +22,8 @@ class Trees:
     def __init__(self, dataset: Dataset, fold: Fold, seed: int) -> None:
         self._seed, self._classes, table = seed, len(dataset.classes), dataset.preprocessing.table
         self._categories = list(range(len(table.numbers), len(table.columns))) if table else []
-        X, y = self._matrix(fold.train), fold.train.truth
+        self._target = dataset.preprocessing.target  # scaled, since the stopping rule has an absolute tolerance
+        X, y = self._matrix(fold.train), self._target.scaled(fold.train.truth)
         self._known = np.unique(y) if self._classes else np.zeros(0, int)
         if not _can_boost(dataset) or len(self._known) == 1:
             self._model = self._extra(X.shape[1]).fit(X, y)
@@ -31,7 +32,7 @@ class Trees:
         judging = judging.subset(judging.sample(5_000)) if len(judging) else fold.train
         self._model = self._boosted(*X.shape)
         with one_openmp_thread():
-            self._model.fit(X, y, X_val=self._matrix(judging), y_val=judging.truth)
+            self._model.fit(X, y, X_val=self._matrix(judging), y_val=self._target.scaled(judging.truth))
 
     @staticmethod
     def name(dataset: Dataset) -> str:
@@ -47,7 +48,7 @@ class Trees:
         """Probabilities, (rows, classes), or values."""
         with one_openmp_thread():
             if not self._classes:
-                return np.asarray(self._model.predict(self._matrix(split)))
+                return self._target.unscaled(self._model.predict(self._matrix(split)))
             P = np.zeros((len(split), self._classes))
             P[:, self._known] = self._model.predict_proba(self._matrix(split))
         P += _LEAST_PROBABILITY

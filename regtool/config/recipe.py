@@ -7,14 +7,14 @@ from regtool.config.regularizers import switched_off
 
 FOLDS = 4
 MANY_ROWS = 200_000  # from here one net varies little, so it trains alone
+PLAIN_INPUTS: dict[str, Any] = {"data.normalize": "standard", "data.bins": 0}
 
 _MANY_CLASSES = 10
 _ENCODED_WIDTH = 300  # that bins may bring a table to
-_RIVAL_STEPS = 1_500
+_RIVAL_STEPS, _MOST_ROWS_FOR_MORE_EPOCHS = 1_500, 10_000
 # What a recipe leaves at its default.
 _FRESH = switched_off("lambda", "l1", "input_keep_prob", "max_norm", "augmentation") | {
-    "data.normalize": "standard",
-    "data.bins": 0,
+    **PLAIN_INPUTS,
     "network.activation": "relu",
     "network.init": "auto",
     "network.input_scale": False,
@@ -44,8 +44,21 @@ def rival_recipe(rows: int, width: int, images: bool, classes: int, alone: bool)
     settings: dict[str, Any] = _FRESH | recipe(rows, width, images, classes, folds=alone)
     if images:
         epochs = max(3, min(settings["training.epochs"], _RIVAL_STEPS * settings["training.batch_size"] // rows))
-        settings |= {"training.epochs": epochs, "regularization.early_stopping": {"patience": epochs}}
+        settings |= for_epochs(epochs)
     return settings
+
+
+def smooth_recipe(rows: int, classes: int, alone: bool) -> dict[str, Any]:
+    """Bins make steps easy to learn and smooth curves hard. This has none, and so affords more epochs."""
+    settings = rival_recipe(rows, 0, images=False, classes=classes, alone=alone) | PLAIN_INPUTS
+    if rows > _MOST_ROWS_FOR_MORE_EPOCHS:
+        return settings
+    epochs = 2 * settings["training.epochs"]
+    return settings | {"regularization.weight_decay": 1} | for_epochs(epochs)
+
+
+def for_epochs(epochs: int) -> dict[str, Any]:
+    return {"training.epochs": epochs, "regularization.early_stopping": {"patience": epochs}}
 
 
 def flat_recipe(rows: int) -> dict[str, Any]:

@@ -40,6 +40,8 @@ class Advice:
         if not outlook.has_signal:
             title = "Check that each target stands beside its own inputs. If so, find inputs that bear on it"
             yield self._errors(title)
+            if decision == "change_model":
+                yield from self._for_a_better_model(outlook, verdicts, fixes)
         elif decision == "match_dev":
             yield from self._against_mismatch()
         elif decision == "change_model":
@@ -131,6 +133,12 @@ def _for_better_inputs(found: ErrorFindings | None) -> str:
 def _later_rows(rows: dict[str, int]) -> Iterator[Remedy]:
     """Three quarters of dev move to train, and test stays as it is."""
     total = sum(rows.values())
-    dev, test = round(100 * rows["dev"] / 4 / total), round(100 * rows.get("test", 0) / total)
-    if dev and rows["dev"] >= 4 * _FEWEST_DEV_ROWS:
-        yield Remedy("Train on later rows, with a shorter dev period", {"data.split": [100 - dev - test, dev, test]})
+
+    def percent(count: int, within: float) -> float:
+        shares = (round(100 * count / total, digits) for digits in range(9))
+        return next(share for share in shares if abs(share * total / 100 - count) < within)
+
+    if rows["dev"] >= 4 * _FEWEST_DEV_ROWS:
+        dev, test = percent(rows["dev"] // 4, rows["dev"] / 40), percent(rows.get("test", 0), 0.5)
+        split = [round(100 - dev - test, 8), dev, test]
+        yield Remedy("Train on later rows, with a shorter dev period", {"data.split": split})

@@ -84,7 +84,9 @@ def find_outlook(evidence: Evidence, human: float | None, tolerance: float) -> O
 def decide(outlook: Outlook, evidence: Evidence, human: float | None, tolerance: float) -> Decision:
     """Given that no fault comes first."""
     if not outlook.has_signal:
-        return "better_inputs"
+        # Even so, a net that learns noise by heart can be far worse than a constant.
+        is_firm = outlook.model.low > outlook.model.value / 5
+        return "change_model" if outlook.model_is_worth and is_firm else "better_inputs"
     if mismatch := evidence.mismatch:
         is_shown = mismatch.low > 0 or evidence.data.drift
         if is_shown and mismatch.value > max(tolerance, outlook.model.value, outlook.rows.value):

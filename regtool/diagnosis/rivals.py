@@ -10,7 +10,7 @@ from regtool.array_types import Array
 from regtool.diagnosis.intervals import Estimate, optimism, paired_gain
 
 CONSTANT, LINEAR, RECIPE, FLAT = "a constant guess", "a linear model", "init's net", "a net with no hidden layer"
-LONGER = "init's net trained three times as long"
+SMOOTH, LONGER = "a net on plain inputs", "init's net trained three times as long"
 
 
 @dataclass(frozen=True)

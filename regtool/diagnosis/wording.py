@@ -70,7 +70,8 @@ def decision_headline(
         )
         return f"{start}Fix {fault} first: until then, the figures below may mislead."
     if not outlook.has_signal:
-        return _nothing_learnt(evidence)
+        worse = f" This net is {points(outlook.model.value, evidence.digits)} worse than that."
+        return _nothing_learnt(evidence) + worse * (decision == "change_model")
     high = " and ".join(_NAMES[name] for name in ("bias", "variance") if verdicts.parts[name].level == "high")
     if decision == "match_dev":
         columns = f", mostly in {' and '.join(evidence.data.drift[:2])}" if evidence.data.drift else ""

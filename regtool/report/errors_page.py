@@ -21,7 +21,7 @@ from regtool.report.outline import Gain
 from regtool.report.over_time import draw_error_over_time
 
 _GALLERY, _SUSPECTS, _CONFUSIONS, _OF_A_CONFUSION = 100, 24, 5, 8
-_COLUMNS, _IMPORTANCE_SHOWN, _CELL = 7, 15, 40
+_COLUMNS, _IMPORTANCE_SHOWN, _CELL = 6, 15, 40
 _CLASSES_COMPARED, _OF_A_CLASS, _FOR_A_MEAN = 10, 4, 200
 
 

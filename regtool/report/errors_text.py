@@ -7,6 +7,7 @@ from regtool.diagnosis.measures import Measure, points
 from regtool.exceptions import counted, listing
 
 _SHOWN = 5
+_CLEAN = 0.02
 
 
 def sections(findings: ErrorFindings, measure: Measure) -> dict[str, list[str]]:
@@ -57,11 +58,13 @@ def _on_labels(findings: ErrorFindings, measure: Measure) -> Iterator[str]:
         share = f"{noise.value:.1%} ({noise.low:.1%} to {noise.high:.1%})"
         if measure.regression:
             yield f"{share} of the targets are wildly far from what the models expect, and may be wrong."
-        else:
+        elif noise.low < noise.value / 3 and noise.value > _CLEAN:
             yield (
-                f"About {share} of the labels are wrong, or cannot be told from the inputs: "
-                "so many disagree where the models are surest."
+                f"From {noise.low:.1%} to {noise.high:.1%} of the labels may be wrong. "
+                "The classes overlap, so a wrong label cannot be told from a hard row."
             )
+        else:
+            yield f"About {share} of the labels may be wrong: so many disagree where the models are surest."
 
 
 def _on_columns(findings: ErrorFindings) -> Iterator[str]:

@@ -71,12 +71,27 @@ def test_fitting_noise_is_variance_only_as_far_as_a_rival_does_better():
     assert np.mean(follow(run).predict(X) != y) < np.mean(run.predict(X) != y) - 0.03
 
 
+def test_a_smooth_curve_that_bins_make_hard_is_found_by_a_net_without_them():
+    def sample(rows, seed):
+        X = inputs(rows, 10, seed)
+        return X, X[:, 0] * X[:, 1] + X[:, 2:].sum(axis=1) / 3 + noise(rows, seed + 7) / 5
+
+    X, y = sample(800, 0)
+    write_table("t.csv", **{f"x{at}": own for at, own in enumerate(X.T)}, y=y)
+    cli("init", "t.csv", "--target", "y")
+    run, (X, y) = regtool.train("config.yaml", html=False), sample(5000, 1)
+    assert run.report.decision == "change_model" and run.report.remedies[0].set["data.bins"] == 0
+    assert np.mean((follow(run).predict(X) - y) ** 2) < 0.7 * np.mean((run.predict(X) - y) ** 2)
+
+
 def test_many_clean_classes_on_few_rows_need_more_rows():
     X = inputs(900, 6)
     write_table("t.csv", **{f"x{at}": own for at, own in enumerate(X.T)}, y=np.abs(X @ inputs(6, 6, 1)).argmax(axis=1))
     cli("init", "t.csv", "--target", "y", "--set", "metric=error")
     outlook = cli_json("train", "--no-html")["outlook"]
-    assert outlook["decision"] == "more_rows" and outlook["rows"]["value"] > 0.04
+    assert (
+        outlook["decision"] == "more_rows" and outlook["rows"]["value"] > outlook["worth"] > outlook["model"]["value"]
+    )
     assert outlook["curve"]["errors"][0] > outlook["curve"]["errors"][-1] + 0.05
 
 
@@ -85,8 +100,10 @@ def test_many_clean_classes_on_few_rows_need_more_rows():
 def test_noise_has_nothing_to_learn(kind, seed):
     y = noise(800, seed + 50)
     report = fit(inputs(800, 8, seed), y > 0 if kind == "coin" else y, **OVERFIT).report
-    assert report.headline.startswith("Nothing to learn") and report.decision == "better_inputs"
-    assert not advised_settings(report) and report.outlook.rows.value == 0
+    assert report.headline.startswith("Nothing to learn") and report.outlook.rows.value == 0
+    # Learning noise by heart costs nothing on a coin, and much on a number.
+    assert report.decision == ("better_inputs" if kind == "coin" else "change_model")
+    assert not report.remedies[0].set
 
 
 def test_signal_that_changes_no_decision_is_not_called_nothing():
@@ -261,3 +278,40 @@ def test_the_ladder_subtracts_as_printed(changes):
         assert size == pytest.approx(max(0, errors[at] - lower), abs=1e-9)
         lower = max(lower, errors[at]) if number == 0 else errors[at]
     assert max(len(line) for line in printed.splitlines() if "regtool " not in line) <= 80
+
+
+def odd_table(rows, y, **more):
+    return write_table("t.csv", a=noise(rows), kind=[f"k{at % 3}" for at in range(rows)], y=y, **more)
+
+
+ODD = {
+    "ten rows": lambda: (odd_table(10, [0, 1] * 5), {}),
+    "ten numbers": lambda: (odd_table(10, noise(10, 1)), {}),
+    "a class of one row": lambda: (odd_table(90, ["a", "b"] * 44 + ["c", "d"]), {"folds": 3}),
+    "one positive": lambda: (odd_table(120, [1] + [0] * 119), {"metric": "auc"}),
+    "many classes in few rows": lambda: (odd_table(120, [f"c{at % 40}" for at in range(120)]), {"metric": "log_loss"}),
+    "tiny targets": lambda: (odd_table(300, (noise(300) > 0) * 1e-9 + noise(300, 1) * 1e-11), {}),
+    "huge values": lambda: (odd_table(300, noise(300) * 1e25, b=noise(300, 2) * 1e29), {"folds": 2}),
+    "a perfect rule": lambda: (odd_table(300, [at % 3 for at in range(300)]), {"folds": 4}),
+    "few groups": lambda: (odd_table(300, noise(300) > 0, g=np.arange(300) // 60), {"group_by": "g"}),
+    "counts": lambda: (odd_table(300, np.exp(noise(300)).round()), {"loss": "poisson"}),
+    "costs and weights": lambda: (odd_table(300, (noise(300) > 1) * 1), {"costs": {1: 9}, "class_weights": "balanced"}),
+    "an empty and a wide column": lambda: (
+        odd_table(3000, noise(3000) > 0, e=[""] * 3000, zip=[f"z{at % 400}" for at in range(3000)]),
+        {"max_levels": 400, "train_rows": 1800},
+    ),
+}
+
+
+@pytest.mark.filterwarnings("error::UserWarning:sklearn", "error::RuntimeWarning")
+@pytest.mark.parametrize("kind", ODD)
+def test_odd_data_gets_an_outlook_and_error_analysis(kind):
+    path, changes = ODD[kind]()
+    run = regtool.train(
+        {"data": {"path": path, "target": "y"}}, set={"hidden": [8], "epochs": 5, **changes}, html=False
+    )
+    outlook = run.report["outlook"]
+    for estimate in (outlook[key] for key in ("best_known", "model", "rows")):
+        assert estimate["low"] <= estimate["value"] <= estimate["high"] < np.inf
+    assert any("trees" in rival["model"] for rival in outlook["rivals"])
+    assert regtool.errors(run).label_noise.high <= 1

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from regtool import feedback
-from regtool.analysis.errors import pictures
+from regtool.analysis.errors.drift import columns_of, find_drift
 from regtool.analysis.errors.held_out import Judged, judge_rows, unseen_by
 from regtool.analysis.errors.importance import importance
 from regtool.analysis.errors.row_names import row_names
@@ -17,10 +17,8 @@ from regtool.array_types import Array
 from regtool.blas import blas_threads
 from regtool.config import Config, changed
 from regtool.data.cache import DatasetCache
-from regtool.data.columns import Table
-from regtool.data.drift import drifted_columns
 from regtool.data.prepare.dataset import Dataset, Split
-from regtool.diagnosis.error_findings import DriftedColumn, ErrorFindings, Slice
+from regtool.diagnosis.error_findings import ErrorFindings, Slice
 from regtool.diagnosis.measures import Measure, Results
 from regtool.execution.local import LocalWorkers
 from regtool.execution.runner import fit_all
@@ -29,7 +27,6 @@ from regtool.model.resolving import resolve
 from regtool.runs.run import RunFolder
 
 _MOST_ROWS_FOR_SLICES, _MOST_CELLS_FOR_SLICES = 200_000, 20_000_000
-_PICTURES_FOR_DRIFT = 2_000
 _NOTHING = 0.005
 
 
@@ -74,7 +71,7 @@ def analyse(run: RunFolder, tagged: Tagged, scratch: Path) -> ErrorAnalysis:
             advance(1, "slices")
             slices = _slices(dataset, [judged["dev"]] if dataset.dev_may_differ else list(judged.values()))
             advance(2, "drift")
-            drift = _drift(dataset)
+            drift = find_drift(dataset)
     findings = ErrorFindings(
         slices=slices,
         importance=ranked,
@@ -88,27 +85,11 @@ def analyse(run: RunFolder, tagged: Tagged, scratch: Path) -> ErrorAnalysis:
     return ErrorAnalysis(findings, config, dataset, measure, judged, suspicions, guesses, names)
 
 
-def _columns(dataset: Dataset, split: Split) -> Table:
-    if dataset.preprocessing.pixels:
-        return pictures.properties(split)
-    return {name: split.column(name) for name in dataset.preprocessing.schema.columns}
-
-
 def _slices(dataset: Dataset, judged: list[Judged]) -> list[Slice]:
     schema, split = dataset.preprocessing.schema, Split.joined([own.split for own in judged])
     results = Results.joined([own.results.bare for own in judged])
     rows = split.sample(min(_MOST_ROWS_FOR_SLICES, _MOST_CELLS_FOR_SLICES // max(1, len(schema.columns))))
     kinds = {name: own.kind for name, own in schema.columns.items()}
     return find_slices(
-        _columns(dataset, split.subset(rows)), kinds, results.subset(rows), dataset.classes, schema.target
+        columns_of(dataset, split.subset(rows)), kinds, results.subset(rows), dataset.classes, schema.target
     )
-
-
-def _drift(dataset: Dataset) -> list[DriftedColumn]:
-    if len(dataset.folds) > 1:  # train and dev are the same rows
-        return []
-    if not dataset.preprocessing.pixels:
-        return [DriftedColumn(own.column, own.text) for own in dataset.drift("dev")]
-    train, dev = (dataset.splits[name].drawn(_PICTURES_FOR_DRIFT) for name in ("train", "dev"))
-    found = drifted_columns(_columns(dataset, train), _columns(dataset, dev), {}, (train.units, dev.units))
-    return [DriftedColumn(own.column, own.text) for own in found]

@@ -15,7 +15,7 @@ from regtool.model.model import Model
 
 _MOST_COLUMNS = 100
 _PRODUCTS, _ROWS = 2e10, (400, 6_000)  # in all, and the rows that this may come to
-_MOST_SHUFFLES = 5
+_MOST_SHUFFLES = 3
 
 
 def importance(parts: Sequence[tuple[Model, Split]], measure: Measure) -> list[Importance]:
@@ -32,7 +32,7 @@ def importance(parts: Sequence[tuple[Model, Split]], measure: Measure) -> list[I
     if len(names) > _MOST_COLUMNS:
         matrix = np.vstack([split.inputs.matrix for _, split in parts])
         names = list(dict.fromkeys(sources[np.argsort(-_closeness(matrix, before.outputs))].tolist()))[:_MOST_COLUMNS]
-    shuffles = int(np.clip(rows // len(before.truth), 1, _MOST_SHUFFLES))
+    shuffles = int(np.clip(min(affordable, 2 * _ROWS[1]) // len(before.truth), 1, _MOST_SHUFFLES))
     random, plain, found = np.random.default_rng(0), measure.row_scores(before)[None], []
     with feedback.progress("Columns", len(names)) as advance:
         for done, name in enumerate(names):
@@ -42,7 +42,7 @@ def importance(parts: Sequence[tuple[Model, Split]], measure: Measure) -> list[I
                 )
                 for _ in range(shuffles)
             ]
-            rise = paired_gain(np.mean(scores, axis=0)[None], plain, before.groups)
+            rise = paired_gain(np.mean(scores, axis=0)[None], plain, before.groups, tried=len(names))
             found.append(Importance(name, rise.value, rise.low, rise.high))
             advance(done + 1, "")
     return sorted(found, key=lambda own: -own.value)

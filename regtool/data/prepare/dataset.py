@@ -123,12 +123,10 @@ class Dataset:
         return self.raw.main.order is not None or own_file
 
     def drift(self, split: str) -> list[Drift]:
-        """The columns in which that split is unlike train."""
+        """The columns of a table in which that split is unlike train."""
         schema = self.preprocessing.schema
         samples = [own.subset(own.sample(_DRIFT_ROWS)) for own in (self.splits["train"], self.splits[split])]
-        train, other = (
-            {name: own.column(name) for name in schema.columns if self.preprocessing.table} for own in samples
-        )
+        train, other = ({name: own.column(name) for name in schema.columns} for own in samples)
         return drifted_columns(
             train, other, {name: own.kind for name, own in schema.columns.items()}, (samples[0].units, samples[1].units)
         )
