@@ -13,8 +13,9 @@ Decision = Literal["fix_first", "match_dev", "change_model", "more_rows", "done"
 THIS_NET = "this net"
 MORE_ROWS = 4  # times as many
 # Above its floor, error falls as a power of the rows, so each quadrupling wins a share of what the last one did.
-_REPEATED = Estimate(0.36, 0.06, 1.0)
+_REPEATED = Estimate(0.42, 0.1, 1.3)
 _STEEPEST, _MOST_WON = 1.0, 0.75
+_LUCK_OF_THE_DRAW = 0.03  # of the error: a curve is of one draw of its rows
 
 
 @dataclass(frozen=True)
@@ -135,5 +136,5 @@ def _forecast(error: float, rows: int, comparison: Comparison) -> Estimate:
     won = Estimate(*(math.expm1(min(own, _STEEPEST)) for own in astuple(curve.fall.at_least(0))))
     value, low, high = (share ** (1 + skipped) * won.value for share in astuple(_REPEATED))
     low = value - math.hypot(value - low, _REPEATED.value * (won.value - won.low))
-    high = value + math.hypot(high - value, _REPEATED.value * (won.high - won.value))
+    high = value + math.hypot(high - value, _REPEATED.value * (won.high - won.value), _LUCK_OF_THE_DRAW)
     return Estimate(error * value, error * low, error * high).at_least(0).at_most(_MOST_WON * error)
