@@ -35,11 +35,25 @@ def learning_curve(
             return None, False
         best.append(_best({name: own.held_out[: len(held_out)] for name, own in found.items()}, held_out.truth))
     errors = tuple(float(judge.output_scores(outputs, held_out.truth).mean()) for _, outputs in best)
-    curve = LearningCurve(best[-1][0], sizes, errors, fall(best[0][1], best[-1][1], held_out))
+    curve = LearningCurve(best[-1][0], sizes, errors, _fall(best[0][1], best[-1][1], held_out))
     return curve, shows_signal(best[-1][1], held_out)
 
 
-def fall(before: Array, after: Array, split: Split) -> Estimate:
+def curve_of_leader(
+    model: str, points: dict[int, Array], split: Split, judge: EpochJudge, quick: LearningCurve, lead: float
+) -> LearningCurve:
+    """For a net that leads the quick models, since their curve then says little. `points` are its outputs by rows.
+
+    `lead` is their Brier score over its own. On fewer rows they may well be the best, which bounds the fall.
+    """
+    before, after = points.values()
+    own = _fall(before, after, split)
+    excess = max(0.0, own.value - quick.fall.value - math.log(max(lead, 1)))
+    errors = tuple(float(judge.output_scores(outputs, split.truth).mean()) for outputs in points.values())
+    return LearningCurve(model, tuple(points), errors, own.shifted(-excess))
+
+
+def _fall(before: Array, after: Array, split: Split) -> Estimate:
     """Of the logarithm of the Brier score, between two models' outputs for the same rows."""
     first, last = (brier_scores(outputs, split.truth) for outputs in (before, after))
     floor = 1e-3 * first.mean() + 1e-30

@@ -1,14 +1,13 @@
-"""Fits the rivals: a constant, a linear model, trees, init's net, and the average of the best two."""
-
-import math
+"""Fits the rivals: a constant, a linear model, trees, a few nets, and the average of the best two."""
 
 import numpy as np
 
 from regtool.analysis.baselines import constant_results
-from regtool.analysis.learning_curve import fall, learning_curve, shows_signal
+from regtool.analysis.learning_curve import curve_of_leader, learning_curve, shows_signal
 from regtool.analysis.quick_models import UNSEEN, Outputs, brier_scores, further_splits, quick_outputs
 from regtool.analysis.rival_nets import RivalNets, Train, rival_config, rival_rows
 from regtool.analysis.trees import Trees
+from regtool.array_types import Array
 from regtool.blas import blas_threads
 from regtool.config import Config, changed
 from regtool.config.recipe import PLAIN_INPUTS
@@ -22,7 +21,6 @@ from regtool.diagnosis.rivals import (
     LONGER,
     RECIPE,
     Corrections,
-    LearningCurve,
     RivalFacts,
     Rivals,
 )
@@ -42,52 +40,43 @@ def fit_rivals(config: Config, data: DataFacts, datasets: DatasetCache, train: T
         quick = quick_outputs(dataset, judge, folds, further_splits(dataset))
         curve, has_signal = learning_curve(dataset, judge, folds, quick)
 
-    outputs, split = {name: net.outputs for name, net in nets.items()} | quick, data.baselines_split
-    like_train = dataset.splits[split]
-    briers = {name: brier_scores(own.on(split), like_train.truth).mean() + 1e-30 for name, own in outputs.items()}
-    best_net = min(nets, key=briers.__getitem__, default=None)
-    ranked = sorted([*quick, *filter(None, [best_net])], key=briers.__getitem__)
+    split = data.baselines_split
+    like_train, outputs = dataset.splits[split], {name: net.outputs for name, net in nets.items()} | quick
     has_signal = has_signal or any(shows_signal(own.on(split), like_train) for own in outputs.values())
+    briers = {name: brier_scores(own.on(split), like_train.truth).mean() + 1e-30 for name, own in outputs.items()}
+    # Nets are much alike, so only the best of them competes with the quick models.
+    ranked = sorted([*quick, *sorted(nets, key=briers.__getitem__)[:1]], key=briers.__getitem__)
 
-    # Quick models that trail the net say little about its curve. On fewer rows, though, they may be the best.
-    leader = RECIPE if best_net == LONGER else best_net
-    if (
-        has_signal
-        and curve
-        and leader
-        and ranked[1:]
-        and ranked[0] in nets
-        and (fewer := training.trained(leader, rows // 4))
-    ):
-        before, after = fewer.outputs.on(split), outputs[leader].on(split)
-        errors = tuple(float(judge.output_scores(own, like_train.truth).mean()) for own in (before, after))
-        own_fall, lead = fall(before, after, like_train), math.log(briers[ranked[1]] / briers[leader])
-        excess = max(0.0, own_fall.value - curve.fall.value - max(lead, 0))
-        curve = LearningCurve(leader, (rows // 4, rows), errors, own_fall.shifted(-excess))
+    if has_signal and curve and len(ranked) > 1 and ranked[0] in nets:
+        leader = RECIPE if ranked[0] == LONGER else ranked[0]
+        if fewer := training.trained(leader, rows // 4):
+            points = {rows // 4: fewer.outputs.on(split), rows: outputs[leader].on(split)}
+            curve = curve_of_leader(leader, points, like_train, judge, curve, briers[ranked[1]] / briers[leader])
 
     # Advice must be a setting that was measured, and descent may fall short of the closed form.
-    linear_wins = LINEAR in ranked and (best_net is None or briers[LINEAR] < briers[best_net])
+    linear_wins = LINEAR in briers and all(briers[LINEAR] < briers[name] for name in nets)
     if has_signal and linear_wins and not data.images and (flat := training.trained(FLAT, rows)):
         nets[FLAT], outputs[FLAT] = flat, flat.outputs
 
     corrections = {name: net.corrections for name, net in nets.items()}
     corrections |= {name: Corrections(0, _averaging(own, judge)) for name, own in quick.items()}
     if len(ranked) > 1:
-        name, optimism = (
-            f"the average of {' and '.join(ranked[:2])}",
-            sum(corrections[own].optimism for own in ranked[:2]),
+        first, second = ranked[:2]
+        both, optimism = (
+            f"the average of {first} and {second}",
+            corrections[first].optimism + corrections[second].optimism,
         )
-        outputs[name] = outputs[ranked[0]].averaged_with(outputs[ranked[1]])
-        corrections[name] = Corrections(optimism / 2, _averaging(outputs[name], judge))
+        outputs[both] = outputs[first].averaged_with(outputs[second])
+        corrections[both] = Corrections(optimism / 2, _averaging(outputs[both], judge))
     outputs[CONSTANT], corrections[CONSTANT] = _constant(dataset), Corrections()
-    scores = {
-        name: np.array(
-            [judge.output_scores(outputs[own].on(name), dataset.splits[name].truth) for own in corrections], np.float32
-        )
-        for name in ("dev", split)
-    }
-    settings = {name: net.settings for name, net in nets.items()}
-    return Rivals(RivalFacts(rows, has_signal, curve, corrections, settings), scores)
+
+    facts = RivalFacts(rows, has_signal, curve, corrections, {name: net.settings for name, net in nets.items()})
+    in_order = [outputs[name] for name in corrections]
+    return Rivals(facts, {name: _scores(in_order, name, dataset, judge) for name in ("dev", split)})
+
+
+def _scores(outputs: list[Outputs], split: str, dataset: Dataset, judge: EpochJudge) -> Array:
+    return np.array([judge.output_scores(own.on(split), dataset.splits[split].truth) for own in outputs], np.float32)
 
 
 def _constant(dataset: Dataset) -> Outputs:

@@ -78,8 +78,8 @@ class Advice:
             if self._is_open(outlook):
                 yield _SETTLE
             yield self._probe("Find out whether any setting closes the gap, by training the remedies")
-            if "trees" in outlook.best_model:
-                yield Remedy("Use scikit-learn's trees, in place of the net or averaged with it")
+            if (best := outlook.rivals.get(outlook.best_model)) and not best.set and outlook.has_signal:
+                yield Remedy(f"Use {outlook.best_model} instead, from a library such as scikit-learn")
             return
         name, rival = advised
         measured = Remedy(f"{rival_title(name)}, which gained {gain_text(rival.gain)} on these rows", rival.set)
@@ -110,7 +110,8 @@ class Advice:
             now = self.config.regularization.augmentation
             warps = {key: most for key, most in _TOWARDS_DEV.items() if getattr(now, key) < most}
             changes = {f"regularization.augmentation.{key}": most for key, most in warps.items()}
-            yield from [Remedy("Augment towards dev, if its pictures differ in size or place", changes)] * bool(warps)
+            if changes:
+                yield Remedy("Augment towards dev, if its pictures differ in size or place", changes)
         yield self._errors("See how dev differs, and collect or synthesize training rows that are like it")
 
     def _sweep(self, parameter: str) -> str:

@@ -70,6 +70,7 @@ def find_outlook(evidence: Evidence, human: float | None, tolerance: float) -> O
         name, model = probed
     if model.value <= 0:
         name, model = THIS_NET, Estimate(0, min(model.low, 0), max(model.high, 0))
+    model = model.at_most(own.high) if model.value <= own.value else model.at_most(own.value)
     best_known = _scaled(own, own.value - model.value)
     rows = _forecast(best_known.value, evidence.data.rows["train"], comparison)
     if human is not None:

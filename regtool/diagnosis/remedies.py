@@ -17,7 +17,7 @@ from regtool.shell import command
 
 # A trial with one of these has other dev rows or another metric, so it cannot be compared.
 _CHANGING_THE_JUDGE = {"diagnosis.metric", "data.order_by", "data.group_copies"}
-_CHANGING_THE_SPLIT = {"data.split", "data.mix_dev"}
+_CHANGING_THE_SPLIT = {"data.split", "data.mix_dev", "data.folds"}
 _GENERAL = {
     "bias": ("Train longer, or with a better optimizer", "Use a bigger model", "Regularize less"),
     "variance": (
@@ -35,13 +35,9 @@ def main_problem(verdicts: Verdicts) -> str:
     """The first that is high, firm ones first. Where none is, the larger part."""
     parts = verdicts.parts
     high = sorted((name for name in parts if parts[name].level == "high"), key=lambda name: not parts[name].firm)
-    return (
-        high[0]
-        if high
-        else "bias"
-        if verdicts.bias.level == "unknown"
-        else max(parts, key=lambda name: parts[name].value or 0)
-    )
+    if high:
+        return high[0]
+    return "bias" if verdicts.bias.level == "unknown" else max(parts, key=lambda name: parts[name].value or 0)
 
 
 def suggest(
@@ -101,9 +97,8 @@ def candidates(evidence: Evidence, checks: Sequence[Check]) -> list[Remedy]:
     config, data, comparison = evidence.config, evidence.data, evidence.comparison
     assert config
     found = [_fix(check) for check in checks if check.set and not _CHANGING_THE_JUDGE & set(check.set)]
-    found += (
-        [Remedy(rival_title(name), own.set) for name, own in comparison.rivals.items() if own.set] if comparison else []
-    )
+    rivals = comparison.rivals if comparison else {}
+    found += [Remedy(rival_title(name), own.set) for name, own in rivals.items() if own.set]
     found += [
         *options.against_bias(config, data),
         *options.against_variance(config, data),

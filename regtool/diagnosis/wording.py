@@ -131,5 +131,6 @@ def _at_the_limit(outlook: Outlook, high: str, by_human: bool, evidence: Evidenc
         return f"{high} that no other model cures: at {limit}, where tuning will not help, and more rows hardly"
     if high:
         return f"near {limit}: neither a better model nor four times the rows would win over {points(outlook.worth)}"
-    hedge = "probably " * (outlook.model.high > 2 * outlook.worth or _has_few_rows(evidence))
+    largest = max(outlook.model.high, evidence.mismatch.high if evidence.mismatch else 0)
+    hedge = "probably " * (largest > 2 * outlook.worth or _has_few_rows(evidence))
     return f"{hedge}at {limit}: tuning will not help, and more rows hardly"
