@@ -40,7 +40,7 @@ def read_tags(path: Path) -> Tagged:
             digits = re.sub(r"[\s.,']", "", re.sub(r"[.,]0{1,2}$", "", number.strip()))
             if not (digits.isdecimal() and (known := split_named(name))):
                 raise InputError(f"{whole.locate(at)}: the tag has no row number and split beside it.\nPut them back.")
-            found[known, int(digits)] = [own.strip() for own in re.split("[,;]", cells[at]) if own.strip()]
+            found[known, int(digits)] = [" ".join(own.split()) for own in re.split("[,;]", cells[at]) if own.strip()]
     except InputError as fault:
         raise InputError(f"{fault}\nTo start {path.name} anew, move it away.") from None
     return found
