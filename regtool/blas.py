@@ -17,6 +17,11 @@ def blas_threads(count: int) -> AbstractContextManager[object]:
     return limit
 
 
+def blas_thread_count() -> int:
+    """That BLAS may use now."""
+    return int(min((pool.num_threads for pool in _pools("blas").lib_controllers), default=1))
+
+
 def one_openmp_thread() -> AbstractContextManager[object]:
     """For the calling thread, once scikit-learn is imported: its sums would round by the number of cores."""
     limit: AbstractContextManager[object] = _pools("openmp").limit(limits=1)

@@ -52,6 +52,103 @@ def cost_and_gradients(W, b, X, y, stack, net, m, masks):
     )
 
 
+# Pictures are (batch, height, width, channels). Each layer returns its output, and a function that takes the output's
+# gradient and returns those of the input and of each parameter.
+
+
+def conv(A, W, b=0):
+    """W is (3, 3, channels in, channels out)."""
+    padded = np.pad(A, ((0, 0), (1, 1), (1, 1), (0, 0)))
+    Z = np.zeros((*A.shape[:3], W.shape[3]))
+    for y, x in np.ndindex(A.shape[1:3]):
+        Z[:, y, x] = np.tensordot(padded[:, y : y + 3, x : x + 3], W, 3) + b
+
+    def backward(dZ):
+        d_padded, dW = np.zeros_like(padded), np.zeros_like(W)
+        for y, x in np.ndindex(A.shape[1:3]):
+            dW += np.tensordot(padded[:, y : y + 3, x : x + 3], dZ[:, y, x], (0, 0))
+            d_padded[:, y : y + 3, x : x + 3] += np.tensordot(dZ[:, y, x], W, (1, 3))
+        return d_padded[:, 1:-1, 1:-1], dW, *[dZ.sum(axis=(0, 1, 2))] * np.ndim(b)
+
+    return Z, backward
+
+
+def max_pool(Z):
+    batch, height, width, channels = Z.shape
+    A, sources = np.zeros((batch, height // 2, width // 2, channels)), {}
+    for n, y, x, c in np.ndindex(A.shape):
+        sources[n, y, x, c] = max(((n, 2 * y + i, 2 * x + j, c) for i in (0, 1) for j in (0, 1)), key=Z.__getitem__)
+        A[n, y, x, c] = Z[sources[n, y, x, c]]
+
+    def backward(dA):
+        dZ = np.zeros_like(Z)
+        for at, source in sources.items():
+            dZ[source] = dA[at]
+        return (dZ,)
+
+    return A, backward
+
+
+def batch_norm(Z, gamma, beta):
+    """By the chain rule, a step at a time, as in Ioffe and Szegedy (2015)."""
+    axes, n = tuple(range(Z.ndim - 1)), Z[..., 0].size
+    centred = Z - Z.mean(axes)
+    variance = (centred**2).mean(axes) + 1e-5
+
+    def backward(d):
+        d_variance = (d * gamma * centred).sum(axes) * -0.5 * variance**-1.5
+        d_centred = d * gamma / np.sqrt(variance) + d_variance * 2 * centred / n
+        return d_centred - d_centred.mean(axes), (d * centred / np.sqrt(variance)).sum(axes), d.sum(axes)
+
+    return gamma * centred / np.sqrt(variance) + beta, backward
+
+
+def dense(A, W, b):
+    """A picture is flattened by row, then channel, then column."""
+    ordered = A.swapaxes(2, 3) if A.ndim == 4 else A
+    flat = ordered.reshape(len(A), -1)
+
+    def backward(dZ):
+        dA = (dZ @ W.T).reshape(ordered.shape)
+        return dA.swapaxes(2, 3) if A.ndim == 4 else dA, flat.T @ dZ, dZ.sum(axis=0)
+
+    return flat @ W + b, backward
+
+
+def conv_cost_and_gradients(network, parameters, X, y, lambda_over_m):
+    """Of a softmax net. `parameters` are those that learn, as the layers need them; matrices are the weights."""
+    waiting, backwards, A = list(parameters), [], X
+    g, g_prime = ACTIVATIONS[network.activation]
+
+    def apply(layer, count=0):
+        nonlocal A
+        A, backward = layer(A, *(waiting.pop(0) for _ in range(count)))
+        backwards.append(backward)
+
+    def activate():
+        if network.batch_norm:
+            apply(batch_norm, 2)
+        apply(lambda Z: (g(Z), lambda dA: (dA * g_prime(Z),)))
+
+    for block in network.blocks:
+        for number in range(1, len(block) + 1):
+            apply(conv, 1 if network.batch_norm else 2)
+            if number == len(block):
+                apply(max_pool)
+            activate()
+    for _ in network.hidden:
+        apply(dense, 2)
+        activate()
+    apply(dense, 2)
+    P, Y = np.exp(A) / np.exp(A).sum(axis=1, keepdims=True), np.eye(A.shape[1])[y]
+    d, gradients = (P - Y) / len(y), []
+    for backward in reversed(backwards):
+        d, *own = backward(d)
+        gradients[:0] = own
+    J = -(Y * np.log(P)).sum() / len(y) + sum(lambda_over_m / 2 * (W**2).sum() for W in parameters if W.ndim > 1)
+    return J, [own + lambda_over_m * W * (W.ndim > 1) for own, W in zip(gradients, parameters, strict=True)]
+
+
 def orthogonalized(G):
     U, S, Vt = np.linalg.svd(G, full_matrices=False)
     S /= np.linalg.norm(S)

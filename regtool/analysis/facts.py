@@ -53,6 +53,7 @@ def _facts(config: Config, dataset: Dataset) -> DataFacts:
         imbalanced=is_imbalanced(dataset.class_counts),
         unseen_classes=tuple(label for label, count in zip(dataset.classes, counts, strict=True) if not count),
         images=preprocessing.pixels is not None,
+        image_sides=preprocessing.input_shape[:-1],
         target=preprocessing.schema.target,
         columns=len(preprocessing.schema.columns) if preprocessing.table else 0,
         width=preprocessing.features.width,

@@ -10,11 +10,12 @@ import numpy as np
 from regtool.analysis.quick_models import Outputs, further_splits
 from regtool.blas import blas_threads
 from regtool.config import Config, changed
+from regtool.config.conv_recipe import SMALLEST_SIDE
 from regtool.config.recipe import flat_recipe, for_epochs, rival_recipe, smooth_recipe
 from regtool.config.schema import DiagnosisConfig
 from regtool.data.cache import DatasetCache
 from regtool.diagnosis.evidence import DataFacts
-from regtool.diagnosis.rivals import FLAT, LONGER, RECIPE, SMOOTH, Corrections
+from regtool.diagnosis.rivals import CONV, FLAT, LONGER, RECIPE, SMOOTH, Corrections
 from regtool.diagnosis.training_checks import late_fall
 from regtool.exceptions import InputError
 from regtool.model.averaging import fold_outputs
@@ -49,7 +50,7 @@ class RivalNets:
 
     def trained(self, name: str, rows: int) -> RivalNet | None:
         recipes: dict[str, Callable[[int], dict[str, Any]]] = {
-            RECIPE: partial(_recipe, self.config, self.data),
+            **dict.fromkeys((RECIPE, CONV), partial(_recipe, self.config, self.data)),
             SMOOTH: partial(smooth_recipe, classes=len(self.data.classes), alone=_is_alone(self.config, self.data)),
             FLAT: flat_recipe,
         }
@@ -57,12 +58,12 @@ class RivalNets:
 
     def first(self) -> dict[str, RivalNet]:
         """Those that any data gets. Longer training only where the recipe had not finished, and it costs little."""
-        rows = rival_rows(self.data)
-        nets = {name: self.trained(name, rows) for name in ([RECIPE] if self.data.images else [RECIPE, SMOOTH])}
+        rows, usual = rival_rows(self.data), CONV if self.data.side >= SMALLEST_SIDE else RECIPE
+        nets = {name: self.trained(name, rows) for name in ([usual] if self.data.images else [usual, SMOOTH])}
         is_cheap = rows <= (_MOST_IMAGES_FOR_LONGER if self.data.images else _MOST_ROWS_FOR_LONGER)
-        if (recipe := nets[RECIPE]) and recipe.was_improving and is_cheap:
+        if (recipe := nets[usual]) and recipe.was_improving and is_cheap:
             settings = recipe.settings | for_epochs(_LONGER * recipe.settings["training.epochs"])
-            nets[LONGER] = self._trained(lambda _: settings, rows)
+            nets[LONGER[usual]] = self._trained(lambda _: settings, rows)
         return {name: net for name, net in nets.items() if net}
 
     def _trained(self, settings_for: Callable[[int], dict[str, Any]], rows: int) -> RivalNet | None:
@@ -96,7 +97,8 @@ def rival_config(config: Config, data: DataFacts) -> Config:
 
 
 def _recipe(config: Config, data: DataFacts, rows: int) -> dict[str, Any]:
-    return rival_recipe(rows, data.number_inputs, data.images, len(data.classes), _is_alone(config, data))
+    flip = config.regularization.augmentation.flip  # which is knowledge about the pictures, as much as a setting
+    return rival_recipe(rows, data.number_inputs, data.side, len(data.classes), _is_alone(config, data), flip)
 
 
 def _is_alone(config: Config, data: DataFacts) -> bool:

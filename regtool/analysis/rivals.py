@@ -19,7 +19,6 @@ from regtool.diagnosis.rivals import (
     FLAT,
     LINEAR,
     LONGER,
-    RECIPE,
     Corrections,
     RivalFacts,
     Rivals,
@@ -48,7 +47,7 @@ def fit_rivals(config: Config, data: DataFacts, datasets: DatasetCache, train: T
     ranked = sorted([*quick, *sorted(nets, key=briers.__getitem__)[:1]], key=briers.__getitem__)
 
     if has_signal and curve and len(ranked) > 1 and ranked[0] in nets:
-        leader = RECIPE if ranked[0] == LONGER else ranked[0]
+        leader = next((name for name, own in LONGER.items() if own == ranked[0]), ranked[0])
         if fewer := training.trained(leader, rows // 4):
             points = {rows // 4: fewer.outputs.on(split), rows: outputs[leader].on(split)}
             curve = curve_of_leader(leader, points, like_train, judge, curve, briers[ranked[1]] / briers[leader])

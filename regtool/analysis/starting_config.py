@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from regtool.analysis.facts import data_facts
+from regtool.analysis.mirroring import try_mirroring
 from regtool.analysis.wild_values import likely_gap_mark
 from regtool.config import Config, changed
 from regtool.config.changes import Changes
-from regtool.config.recipe import FOLDS, MANY_ROWS, recipe
+from regtool.config.conv_recipe import smaller_size
+from regtool.config.recipe import FOLDS, MANY_ROWS, recipe, with_flips
 from regtool.data.cache import DatasetCache
 from regtool.data.prepare.dataset import Dataset
 from regtool.diagnosis.data_checks import SMALL_DEV, has_leaky_copies
@@ -17,6 +19,7 @@ from regtool.model.resolving import resolve
 
 _PLAIN = {"training.schedule", "training.learning_rate", "training.epochs", "training.batch_size", "network.hidden"}
 _FEWEST_FOR_FOLDS = 25
+_CONV_RATE_OF_ADAM = 3e-3
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,11 @@ def recipe_for(dataset: Dataset, given: Changes, plain: bool = False) -> dict[st
         rows = (rows + dataset.rows["dev"]) * (folds - 1) // folds
     # A rate that someone gives is Adam's, as everywhere else, unless they name Muon too.
     optimizer = given.get("training.optimizer", "adam" if plain or "training.learning_rate" in given else "muon")
-    settings = recipe(rows, preprocessing.number_inputs, images, len(dataset.classes), bool(folds), optimizer == "muon")
+    usual = bool(given.get("network.conv", not plain)) if images else optimizer == "muon"
+    side = min(preprocessing.input_shape[:-1], default=0)
+    settings = recipe(rows, preprocessing.number_inputs, side, len(dataset.classes), bool(folds), usual)
+    if optimizer != settings["training.optimizer"] == "muon":
+        settings |= {"training.optimizer": optimizer, "training.learning_rate": _CONV_RATE_OF_ADAM}
     chosen = {"data.folds": folds} | {key: value for key, value in settings.items() if key in _PLAIN or not plain}
     return {key: value for key, value in chosen.items() if key not in given}
 
@@ -54,6 +61,8 @@ def _gains_by_folds(dataset: Dataset, is_quick: bool) -> bool:
 def starting_config(config: Config, given: Changes, plain: bool) -> StartingConfig:
     """`config` names the data, and has the `given` changes, by whole keys, already. They win over every choice."""
     datasets = DatasetCache()
+    resized, on_size = _image_size(datasets.dataset(config), given, plain)
+    config = changed(config, resized)
     # On the rows that `train` will check, so that it finds no leak that was missed here.
     folds = recipe_for(datasets.dataset(config), given, plain).get("data.folds", config.data.folds)
     checked = changed(config, {"data.folds": folds})
@@ -61,17 +70,35 @@ def starting_config(config: Config, given: Changes, plain: bool) -> StartingConf
     split, reasons = _honest_split(config, facts, given)
     dataset = datasets.dataset(changed(config, split))
     facts = data_facts(changed(config, split), dataset) if split else facts
-    settings = _data_settings(config, dataset) | split
+    settings = _data_settings(config, dataset) | resized | split
     # Sized to the folds' own rows, as the rivals' net is: then a run of this config need not be trained twice.
     folds = recipe_for(dataset, given, plain).get("data.folds", config.data.folds)
     chosen = recipe_for(datasets.dataset(changed(config, split | {"data.folds": folds})), given, plain)
-    settings |= {key: value for key, value in chosen.items() if value is True or value not in (0, 1, "relu", None)}
+    flip_is_open = not {"regularization.augmentation", "regularization.augmentation.flip"} & set(given)
+    if dataset.preprocessing.pixels and flip_is_open and not plain:
+        mirroring = try_mirroring(config, dataset)
+        chosen, reasons = with_flips(chosen) if mirroring.is_harmless else chosen, [*reasons, mirroring.finding]
+    settings |= {key: value for key, value in chosen.items() if not _is_default(key, value)}
     settings = {**given, **settings, **{key: value for key, value in given.items() if key != "data.drop"}}
     final = changed(config, settings)
     resolve(final, datasets.dataset(final))
     notices = [notice.text for notice in dataset.notices()]
-    findings = [*notices, *reasons, *_description(datasets.dataset(final)), *_warnings(dataset, facts)]
+    findings = [*notices, *on_size, *reasons, *_description(datasets.dataset(final)), *_warnings(dataset, facts)]
     return StartingConfig(final, ["data.path", *settings], findings, dataset)
+
+
+def _is_default(key: str, value: Any) -> bool:
+    """Of those settings whose default is to do nothing."""
+    return value is not True and key != "training.epochs" and value in (0, 1, "relu", None)
+
+
+def _image_size(dataset: Dataset, given: Changes, plain: bool) -> tuple[dict[str, Any], list[str]]:
+    pixels = dataset.preprocessing.pixels
+    if not pixels or plain or "data.image_size" in given or not (size := smaller_size(*pixels.shape[:2])):
+        return {}, []
+    return {"data.image_size": size}, [
+        f"They are scaled down from {pixels.shape[0]}×{pixels.shape[1]}, to train in seconds."
+    ]
 
 
 def _honest_split(config: Config, facts: DataFacts, given: Changes) -> tuple[dict[str, Any], list[str]]:

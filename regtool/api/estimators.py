@@ -34,7 +34,7 @@ from regtool.report.publish import page_of
 
 _DEV_SHARE, _MOST_DEV_ROWS = 0.2, 10_000
 _SETTINGS = (
-    *("hidden", "activation", "ensemble", "lambd", "l1", "keep_prob", "weight_decay", "max_norm"),
+    *("hidden", "conv", "batch_norm", "activation", "ensemble", "lambd", "l1", "keep_prob", "weight_decay", "max_norm"),
     *("optimizer", "learning_rate", "epochs", "batch_size", "patience", "folds", "human_error"),
 )
 
@@ -60,6 +60,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         self,
         hidden: Any = None,
         *,
+        conv: Any = None,
+        batch_norm: bool | None = None,
         activation: str | None = None,
         ensemble: int | None = None,
         lambd: float | None = None,
@@ -78,6 +80,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         random_state: Any = 0,
     ) -> None:
         self.hidden = hidden
+        self.conv = conv
+        self.batch_norm = batch_norm
         self.activation = activation
         self.ensemble = ensemble
         self.lambd = lambd

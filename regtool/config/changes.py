@@ -7,22 +7,22 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from regtool.config.keys import all_keys, canonical, section_of
+from regtool.config.keys import all_keys, canonical, last_part, section_of
 from regtool.config.messages import explain, unknown_key
 from regtool.config.schema import Config, NetworkConfig
-from regtool.config.values import absolute
+from regtool.config.values import absolute, listed
 from regtool.config.yaml_text import inline, parse_yaml
 from regtool.exceptions import InputError, counted, listing
 
 Changes = Mapping[str, Any]
 
-_BY_LAYER = ("regularization.keep_prob", "network.hidden")
+_BY_LAYER = ("regularization.keep_prob", "network.hidden", "network.conv")
 _BY_NAME = ("data.types", "data.labels", "diagnosis.costs")
 _PATHS = ("data.path", "data.dev_path", "data.test_path")
 
 
 def resolve_key(name: str, value: Any = None) -> str:
-    """The whole key for a dotted key or its unambiguous end. `keep_prob.1` is the first hidden layer's."""
+    """The whole key for a dotted key or its unambiguous end. `keep_prob.1` is the first block's or hidden layer's."""
     for mapping in _BY_NAME:
         section = mapping.partition(".")[0]
         if (whole := f"{section}.{name.removeprefix(f'{section}.')}").startswith(f"{mapping}."):
@@ -78,16 +78,25 @@ def validated(tree: Any, changes: Changes, where: Callable[[str], str], folder: 
 def _assign(tree: dict[str, Any], key: str, value: Any) -> None:
     stem, _, layer = key.rpartition(".")
     if stem in _BY_LAYER:
-        hidden = _block(tree, ["network"]).get("hidden", NetworkConfig.model_fields["hidden"].default)
-        hidden = list(hidden) if isinstance(hidden, list | tuple) else [hidden]
-        given = hidden if stem == "network.hidden" else _block(tree, ["regularization"]).get("keep_prob", 1)
-        values = list(given) if isinstance(given, list | tuple) else [given] * len(hidden)
+        values = _by_layer(tree, stem)
         if not 1 <= int(layer) <= len(values):
-            raise InputError(f"{key}: the network has {counted(len(values), 'hidden layer')}.\nCount them from 1.")
+            kind = "block" if stem == "network.conv" else "hidden layer"
+            raise InputError(f"{key}: the network has {counted(len(values), kind)}.\nCount them from 1.")
         values[int(layer) - 1] = value
         key, value = stem, values
     *parents, name = key.split(".", 2 if key.startswith(_BY_NAME) else -1)
     _block(tree, parents)[name] = value
+
+
+def _by_layer(tree: dict[str, Any], key: str) -> list[Any]:
+    given = {name: field.default for name, field in NetworkConfig.model_fields.items()} | _block(tree, ["network"])
+    sizes = {name: listed(given[name]) for name in ("conv", "hidden")}
+    if key.startswith("network"):
+        return list(sizes[last_part(key)])
+    kept = _block(tree, ["regularization"]).get("keep_prob", 1)
+    return list(
+        NetworkConfig.model_construct(None, **sizes).keep_probs(tuple(kept) if isinstance(kept, list) else kept)
+    )
 
 
 def _block(tree: dict[str, Any], parents: list[str]) -> dict[str, Any]:
@@ -121,7 +130,7 @@ def flatten(config: Config) -> dict[str, Any]:
 def value_at(config: Config, key: str) -> Any:
     stem, _, layer = key.rpartition(".")
     if stem in _BY_LAYER:
-        return (config.network.hidden if stem == "network.hidden" else config.keep_probs)[int(layer) - 1]
+        return (config.keep_probs if stem.endswith("keep_prob") else _look_up(as_tree(config), stem))[int(layer) - 1]
     return _look_up(as_tree(config), key)
 
 

@@ -18,6 +18,8 @@ _OTHER_TOOLS = {
     "layers": "network.hidden",
     "hidden_layer_sizes": "network.hidden",
     "model": "network",
+    "filters": "network.conv",
+    "channels": "network.conv",
     "solver": "training.optimizer",
     "max_iter": "training.epochs",
     "label": "data.target",

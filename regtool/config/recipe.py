@@ -1,8 +1,9 @@
-"""A strong starting point, sized to the data: Muon's few large steps for a table, and Adam's many for images."""
+"""A strong starting point, sized to the data: a dense net for a table, and a conv net for images."""
 
 import math
 from typing import Any
 
+from regtool.config.conv_recipe import RIVAL_PASSES, SMALLEST_SIDE, conv_recipe
 from regtool.config.regularizers import switched_off
 
 FOLDS = 4
@@ -11,10 +12,12 @@ PLAIN_INPUTS: dict[str, Any] = {"data.normalize": "standard", "data.bins": 0}
 
 _MANY_CLASSES = 10
 _ENCODED_WIDTH = 300  # that bins may bring a table to
-_RIVAL_STEPS, _MOST_ROWS_FOR_MORE_EPOCHS = 1_500, 10_000
+_MOST_ROWS_FOR_MORE_EPOCHS = 10_000
 # What a recipe leaves at its default.
-_FRESH = switched_off("lambda", "l1", "input_keep_prob", "max_norm", "augmentation") | {
+_FRESH: dict[str, Any] = switched_off("lambda", "l1", "input_keep_prob", "max_norm", "augmentation") | {
     **PLAIN_INPUTS,
+    "network.conv": [],
+    "network.batch_norm": False,
     "network.activation": "relu",
     "network.init": "auto",
     "network.input_scale": False,
@@ -23,34 +26,44 @@ _FRESH = switched_off("lambda", "l1", "input_keep_prob", "max_norm", "augmentati
 }
 
 
-def recipe(rows: int, width: int, images: bool, classes: int, folds: bool, muon: bool = True) -> dict[str, Any]:
-    """Settings by dotted key, for `rows` training examples of `width` numbers or pixels. No classes is regression."""
-    own = _by_muon(rows, classes) if muon and not images else _by_adam(rows, width, images, classes)
+def recipe(rows: int, width: int, side: int, classes: int, folds: bool, usual: bool = True) -> dict[str, Any]:
+    """Settings by dotted key, for `rows` training examples of `width` numbers or pixels.
+
+    A table has no `side`, and regression no `classes`. The net that is not the `usual` one is dense, under Adam.
+    """
+    if usual and side >= SMALLEST_SIDE:
+        own = conv_recipe(rows, side)
+    else:
+        own = _by_muon(rows, classes) if usual and not side else _by_adam(rows, width, bool(side), classes)
     return {
-        **(_for_images(rows, classes) if images else _for_a_table(rows, width, classes)),
+        **(_for_images(rows, classes) if side else _for_a_table(rows, width, classes)),
         "network.activation": "relu",
-        "network.ensemble": 1 if images or folds or rows > MANY_ROWS else FOLDS,
+        "network.ensemble": 1 if side or folds or rows > MANY_ROWS else FOLDS,
         **own,
         # Patience as long as the schedule: it always runs its course, and the best epoch is delivered.
-        "regularization.early_stopping": {"patience": own["training.epochs"]},
+        **for_epochs(own["training.epochs"]),
         "training.beta2": 0.95,
         "training.schedule": "cosine",
         "training.class_weights": None,
     }
 
 
-def rival_recipe(rows: int, width: int, images: bool, classes: int, alone: bool) -> dict[str, Any]:
-    """The recipe in place of whatever a config has. Images train briefly, which bounds their cost."""
-    settings: dict[str, Any] = _FRESH | recipe(rows, width, images, classes, folds=alone)
-    if images:
-        epochs = max(3, min(settings["training.epochs"], _RIVAL_STEPS * settings["training.batch_size"] // rows))
-        settings |= for_epochs(epochs)
-    return settings
+def rival_recipe(rows: int, width: int, side: int, classes: int, alone: bool, flip: bool = False) -> dict[str, Any]:
+    """The recipe in place of whatever a config has. Many pictures train briefly, which bounds their cost."""
+    settings = _FRESH | recipe(rows, width, side, classes, folds=alone)
+    if side >= SMALLEST_SIDE:
+        settings |= for_epochs(conv_recipe(rows, side, RIVAL_PASSES)["training.epochs"])
+    return with_flips(settings) if flip else settings
+
+
+def with_flips(settings: dict[str, Any]) -> dict[str, Any]:
+    key = "regularization.augmentation"
+    return settings | {key: {"flip": True} | (settings.get(key) or {})}
 
 
 def smooth_recipe(rows: int, classes: int, alone: bool) -> dict[str, Any]:
     """Bins make steps easy to learn and smooth curves hard. This has none, and so affords more epochs."""
-    settings = rival_recipe(rows, 0, images=False, classes=classes, alone=alone) | PLAIN_INPUTS
+    settings = rival_recipe(rows, 0, side=0, classes=classes, alone=alone) | PLAIN_INPUTS
     if rows > _MOST_ROWS_FOR_MORE_EPOCHS:
         return settings
     epochs = 2 * settings["training.epochs"]

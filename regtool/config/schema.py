@@ -177,11 +177,18 @@ class DataConfig(Section):
         return self
 
 
+Block = Count | Annotated[tuple[Count, ...], Field(min_length=1, max_length=limits.CONVOLUTIONS_A_BLOCK)]
+
+
 class NetworkConfig(Section):
+    conv: Annotated[tuple[Block, ...], Field(max_length=limits.LAYERS), Listed] = about(
+        (), "For images: channels of each block of 3×3 convolution and 2×2 pooling. `[[32, 32], 64]` convolves twice."
+    )
     hidden: Annotated[tuple[Count, ...], Field(max_length=limits.LAYERS), Listed] = about(
         (256, 128), "Units in each hidden layer. `[]` is logistic or linear regression."
     )
-    activation: Literal["relu", "tanh", "sigmoid"] = about("relu", "Of the hidden layers.")
+    activation: Literal["relu", "tanh", "sigmoid"] = about("relu", "Of the blocks and hidden layers.")
+    batch_norm: bool = about(False, "Normalize before each activation, in blocks and hidden layers.")
     init: Literal["auto", "he", "xavier", "small"] = about(
         "auto", "Starting weights. `auto` is `he` for ReLU, else `xavier`; `small` is 0.01 × normal."
     )
@@ -190,15 +197,31 @@ class NetworkConfig(Section):
     )
     input_scale: bool = about(False, "Learn a scale for each input.")
 
+    @property
+    def blocks(self) -> list[tuple[int, ...]]:
+        return [block if isinstance(block, tuple) else (block,) for block in self.conv]
+
     def layers(self, outputs: int) -> tuple[LayerSpec, ...]:
         specs = [LayerSpec("dropout", (0,)), *[LayerSpec("input_scale")] * self.input_scale]
-        for number, units in enumerate(self.hidden, start=1):
-            specs += [
-                LayerSpec("dense", (units,)),
-                LayerSpec("activation", (self.activation,)),
-                LayerSpec("dropout", (number,)),
-            ]
+        specs += [LayerSpec("channel_rows")] * bool(self.conv)
+        activation = [*[LayerSpec("batch_norm")] * self.batch_norm, LayerSpec("activation", (self.activation,))]
+        for place, block in enumerate(self.blocks, start=1):
+            # Batch norm's shift takes the place of the biases.
+            *firsts, last = (LayerSpec("conv", (channels, int(not self.batch_norm))) for channels in block)
+            specs += [spec for conv in firsts for spec in (conv, *activation)]
+            specs += [last, LayerSpec("max_pool"), *activation, LayerSpec("dropout", (place,))]
+        for place, units in enumerate(self.hidden, start=len(self.conv) + 1):
+            specs += [LayerSpec("dense", (units,)), *activation, LayerSpec("dropout", (place,))]
         return *specs, LayerSpec("dense", (outputs,))
+
+    def keep_probs(self, given: float | tuple[float, ...]) -> tuple[float, ...]:
+        """One for each block and hidden layer. A single number drops what the dense layers read."""
+        blocks, hidden = len(self.conv), len(self.hidden)
+        if not isinstance(given, tuple):
+            given = (given,) * (hidden + bool(blocks))
+        elif len(given) != hidden:
+            return given
+        return (1.0,) * (blocks + hidden - len(given)) + given
 
 
 class AugmentationConfig(Section):
@@ -233,7 +256,10 @@ def _blank(value: Any) -> Any:
 class RegularizationConfig(Section):
     lambd: Strength = about(0.0, "L2: the cost gains λ/(2m)·Σ‖W‖². `lambd` is accepted too.", alias="lambda")
     l1: Strength = about(0.0, "The cost gains l1/m·Σ abs(W).")
-    keep_prob: Kept | tuple[Kept, ...] = about(1.0, "Dropout: one number, or one for each hidden layer.")
+    keep_prob: Kept | tuple[Kept, ...] = about(
+        1.0,
+        "Dropout: one number, for the hidden layers and the last block; or a list, of all blocks and hidden layers.",
+    )
     input_keep_prob: Kept = about(1.0, "Dropout on the inputs.")
     max_norm: Positive | None = about(None, "Bound on the norm of each unit's incoming weights.")
     weight_decay: Strength = about(0.0, "Decoupled: W *= 1 − rate·weight_decay. Not `lambda` under Adam.")
@@ -259,7 +285,7 @@ class TrainingConfig(Section):
     class_weights: Literal["balanced"] | None = about(None, "`balanced` gives each class equal weight.")
     dtype: Literal["float32", "float64"] = about("float32", "Of the weights and all arithmetic.")
     threads: Auto | Annotated[int, Field(ge=1, le=1024), NotBoolean] = about(
-        "auto", "Of BLAS. The last digits depend on it, so a run saves the number used."
+        "auto", "The last digits depend on it, so a run saves the number used."
     )
 
 
@@ -285,9 +311,7 @@ class Config(Section):
 
     @property
     def keep_probs(self) -> tuple[float, ...]:
-        """One for each hidden layer."""
-        given = self.regularization.keep_prob
-        return given if isinstance(given, tuple) else (given,) * len(self.network.hidden)
+        return self.network.keep_probs(self.regularization.keep_prob)
 
     @property
     def fingerprint(self) -> str:
@@ -302,13 +326,23 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _one_keep_prob_a_layer(self) -> Self:
-        layers = len(self.network.hidden)
+        blocks = len(self.network.conv)
+        layers = blocks + len(self.network.hidden)
         if len(self.keep_probs) != layers:
             example = [0.5, *[0.8] * (layers - 1)][: min(layers, 6)]
             raise Conflict(
                 "regularization.keep_prob",
                 f"has {counted(len(self.keep_probs), 'value')}, but the network has "
-                f"{counted(layers, 'hidden layer')}.\n"
-                f"Give one per hidden layer, such as {example}, or one number for all.",
+                f"{(counted(blocks, 'block') + ' and ') * bool(blocks)}{counted(layers - blocks, 'hidden layer')}.\n"
+                f"Give one per {'block and ' * bool(blocks)}hidden layer, such as {example}, or one number for all.",
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _batches_to_normalize(self) -> Self:
+        if self.network.batch_norm and self.network.hidden and self.training.batch_size == 1:
+            raise Conflict(
+                "network.batch_norm",
+                "normalizes over a batch, but batch_size is 1.\nMake that 16 or more, or turn it off.",
             )
         return self

@@ -85,7 +85,7 @@ def absolute(path: str | Path, folder: Path | None = None) -> Path:
     return Path(abspath((folder or Path()) / expanduser(path)))  # noqa: PTH100, PTH111
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
@@ -96,7 +96,7 @@ def _finite(value: float) -> float:
 
 
 Auto = Literal["auto"]
-Listed = BeforeValidator(_listed)
+Listed = BeforeValidator(listed)
 NotBoolean = BeforeValidator(_number)
 Percentage = BeforeValidator(_share)
 

@@ -22,7 +22,7 @@ _TOWARDS_DEV = {"zoom": 0.3, "translate": 0.1, "rotate": 15}
 
 
 def rival_title(name: str) -> str:
-    titles = {RECIPE: options.RECIPE_TITLE, LONGER: f"{options.RECIPE_TITLE}, trained three times as long"}
+    titles = {RECIPE: options.RECIPE_TITLE, LONGER[RECIPE]: f"{options.RECIPE_TITLE}, trained three times as long"}
     return titles.get(name, name.capitalize())
 
 

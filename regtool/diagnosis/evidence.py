@@ -39,6 +39,7 @@ class DataFacts:
     imbalanced: bool = False
     unseen_classes: tuple[str, ...] = ()  # held out, but not in train
     images: bool = False
+    image_sides: tuple[int, ...] = ()  # height and width
     target: str = ""
     columns: int = 0  # of a table, that the net learns from
     width: int = 0
@@ -54,6 +55,11 @@ class DataFacts:
     constant_train_error: float | None = None
     baselines: dict[str, Estimate] = field(default_factory=dict)  # on train-dev if there is one, else on dev
     dev_baselines: dict[str, Estimate] = field(default_factory=dict)  # where the others are on train-dev
+
+    @property
+    def side(self) -> int:
+        """The shorter one of the pictures; 0 for a table."""
+        return min(self.image_sides, default=int(self.images))
 
     @property
     def baselines_split(self) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from regtool.config import Config
 from regtool.config.recipe import rival_recipe, round_value
 from regtool.config.regularizers import active_regularizers, switched_off
+from regtool.diagnosis import image_options
 from regtool.diagnosis.evidence import DataFacts, Remedy
 from regtool.diagnosis.training_checks import longer
 
@@ -13,7 +14,7 @@ RECIPE_TITLE = "The recipe of regtool init"
 
 _USUAL_LAMBDA = 3.0  # as a prior on the weights, a good λ hardly depends on the number of rows
 _USUAL_RATES = {"adam": 3e-3, "rmsprop": 1e-3, "sgd": 0.1, "momentum": 0.1, "muon": 0.03}
-_WIDEST = 2048
+_WIDEST, _MOST_CHANNELS = 2048, 256
 
 
 def against_bias(config: Config, data: DataFacts) -> list[Remedy]:
@@ -23,9 +24,10 @@ def against_bias(config: Config, data: DataFacts) -> list[Remedy]:
     ranked = [
         (3 if heavy else 0, _loosened(config)),
         (2.5 if slow else -1, _faster(config)),
-        (2 if min(hidden, default=0) < 16 else 0.5, _bigger(config)),
+        (2 if min(hidden, default=0) < 16 and not config.network.conv else 0.5, _bigger(config)),
         (1, Remedy("Train longer", longer(config))),
     ]
+    ranked.append((4, image_options.convolutions(config, data)))
     return [remedy for _, remedy in sorted(ranked, key=lambda pair: -pair[0]) if remedy]
 
 
@@ -37,9 +39,8 @@ def against_variance(config: Config, data: DataFacts) -> list[Remedy]:
     if kept > 0.5:
         title = "Dropout, which is off now" if kept == 1 else f"More dropout: keep_prob is {kept:g} now"
         remedies.append(Remedy(title, {"regularization.keep_prob": 0.7 if kept > 0.8 else 0.5}))
-    if data.images and not penalties.augmentation.active.keys() - {"noise"}:
-        warps = {f"regularization.augmentation.{k}": v for k, v in (("translate", 0.1), ("rotate", 10), ("zoom", 0.1))}
-        remedies.insert(0, Remedy("Augmentation, which is off now, with longer training", warps | longer(config)))
+    if data.images:
+        remedies[:0] = filter(None, [image_options.convolutions(config, data), image_options.stronger_warps(config)])
     if not penalties.early_stopping:
         title = "Early stopping; but it ties fitting to regularizing, so neither can be tuned alone"
         remedies.append(Remedy(title, {"regularization.early_stopping.patience": max(10, config.training.epochs // 5)}))
@@ -61,8 +62,12 @@ def long_shots(config: Config, data: DataFacts) -> Iterator[Remedy]:
         yield Remedy("No regularization", switched_off(*brakes))
     if (bigger := _bigger(config)) and (faster := _faster(config)):
         yield Remedy("A bigger network, trained longer and faster", bigger.set | faster.set | longer(config))
-    own = rival_recipe(m, data.number_inputs, data.images, len(data.classes), bool(config.data.folds))
+    own = rival_recipe(
+        m, data.number_inputs, data.side, len(data.classes), bool(config.data.folds), penalties.augmentation.flip
+    )
     yield Remedy(RECIPE_TITLE, own)
+    if data.images:
+        yield from image_options.long_shots(config, data)
 
 
 def _loosened(config: Config) -> Remedy | None:
@@ -91,6 +96,9 @@ def _faster(config: Config) -> Remedy | None:
 
 
 def _bigger(config: Config) -> Remedy | None:
+    if blocks := config.network.blocks:
+        doubled = [[max(channels, min(2 * channels, _MOST_CHANNELS)) for channels in block] for block in blocks]
+        return Remedy("A bigger network", {"network.conv": [own if own[1:] else own[0] for own in doubled]})
     hidden = config.network.hidden
     wider = [max(units, 64, min(2 * units, _WIDEST)) for units in hidden] + [64] * (2 - len(hidden))
     if wider == list(hidden):

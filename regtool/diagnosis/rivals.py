@@ -10,7 +10,8 @@ from regtool.array_types import Array
 from regtool.diagnosis.intervals import Estimate, optimism, paired_gain
 
 CONSTANT, LINEAR, RECIPE, FLAT = "a constant guess", "a linear model", "init's net", "a net with no hidden layer"
-SMOOTH, LONGER = "a net on plain inputs", "init's net trained three times as long"
+SMOOTH, CONV = "a net on plain inputs", "a small conv net"
+LONGER = {name: f"{name} trained three times as long" for name in (RECIPE, CONV)}
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from regtool.config.recipe import round_value
 from regtool.diagnosis.checks import Check
 from regtool.diagnosis.evidence import Evidence, TrainingFacts
 from regtool.diagnosis.outlook import Outlook
-from regtool.diagnosis.rivals import LONGER, RECIPE
+from regtool.diagnosis.rivals import LONGER
 from regtool.diagnosis.verdicts import Verdicts
 from regtool.limits import EPOCHS
 
@@ -118,7 +118,7 @@ def late_fall(history: Mapping[str, Array], training: TrainingFacts, planned_epo
 
 
 def _unfinished(evidence: Evidence, config: Config, outlook: Outlook | None, tolerance: float) -> Iterator[Check]:
-    if outlook and LONGER in outlook.rivals and RECIPE not in outlook.rivals:
+    if outlook and any(own in outlook.rivals and name not in outlook.rivals for name, own in LONGER.items()):
         return  # this is init's net, so a rival has measured what longer training wins
     if fall := late_fall(evidence.history, evidence.training, config.training.epochs, tolerance):
         yield Check(

@@ -98,7 +98,7 @@ def _has_few_rows(evidence: Evidence) -> bool:
 
 
 def _nothing_learnt(evidence: Evidence) -> str:
-    source = "these pictures without convolutions" if evidence.data.images else "these columns"
+    source = "these pictures" if evidence.data.images else "these columns"
     few = ", on so few rows" * _has_few_rows(evidence)
     return f"Nothing to learn from {source}{few}: no model beats a constant guess, beyond chance."
 
@@ -126,7 +126,7 @@ def _why_rows(high: str) -> str:
 
 
 def _at_the_limit(outlook: Outlook, high: str, by_human: bool, evidence: Evidence) -> str:
-    limit = "the limit of these " + ("pictures without convolutions" if evidence.data.images else "columns")
+    limit = "the limit of these " + ("pictures" if evidence.data.images else "columns")
     if high and by_human:
         return f"{high} that no other model cures: at {limit}, where tuning will not help, and more rows hardly"
     if high:

@@ -55,6 +55,15 @@ class Architecture:
         """Of the inputs, and after each layer that has weights."""
         return math.prod(self.inputs), *(self.layers[span.layer].width for span in self.weights)
 
+    @cached_property
+    def products(self) -> int:
+        """Multiplications in one example's forward pass."""
+        return sum(span.slot.shape[0] * width for span, width in zip(self.weights, self.widths[1:], strict=True))
+
+    @cached_property
+    def convolves(self) -> bool:
+        return any(len(self.layers[span.layer].outputs) == 3 for span in self.weights)
+
     @property
     def size(self) -> int:
         """Of θ."""

@@ -1,49 +1,78 @@
 """Clean passes: no dropout, augmentation or penalty. Nothing here takes a random generator."""
 
+from collections.abc import Iterator, Sequence
+from functools import partial
+
 import numpy as np
 
 from regtool.array_types import Array
 from regtool.engine.architecture import Architecture
 from regtool.engine.arrays import zeros
+from regtool.engine.layer import by_channel
 from regtool.engine.network import Network
 from regtool.engine.settings import InputRows
+from regtool.engine.shards import Threads
 
 _BLOCK_VALUES = 262_144
-_BLOCK_ROWS = (64, 1024)
+_BLOCK_ROWS, _BLOCK_PICTURES = (64, 1024), (16, 128)
 
 
 class Evaluator:
     def __init__(self, architecture: Architecture, dtype: str) -> None:
-        self._architecture = architecture
-        self._block = int(np.clip(_BLOCK_VALUES // max(architecture.widths), *_BLOCK_ROWS))
-        # One net at a time: blocks are large enough to gain nothing from stacking, and one net's stay in cache.
-        self._theta = zeros((1, architecture.size), dtype)
-        self._networks: dict[int, tuple[Network, Array]] = {}  # kept, as fresh memory costs page faults
+        self._architecture, self._dtype, self._threads = architecture, dtype, Threads(architecture.convolves)
+        bounds = _BLOCK_PICTURES if architecture.convolves else _BLOCK_ROWS
+        self._block = int(np.clip(_BLOCK_VALUES // max(architecture.widths), *bounds))
+        self._buffers = [_Buffers(architecture, dtype) for _ in range(self._threads.count)]
 
     def logits(self, theta: Array, inputs: InputRows, rows: Array | None = None) -> Array:
         """(models, outputs, rows). An ensemble's logits are the mean of its nets'."""
         rows = np.arange(len(inputs)) if rows is None else rows
-        Z = np.empty((len(theta), self._architecture.widths[-1], len(rows)), self._theta.dtype)
-        for start in range(0, len(rows), self._block):
-            block = slice(start, start + self._block)
-            network, X = self._encoded(inputs, rows[block])
-            for k, net in enumerate(theta):
-                if len(theta) > 1 or not start:
-                    self._theta[0] = net
-                Z[k, :, block] = network.forward(X)[0]
+        Z = np.empty((len(theta), self._architecture.widths[-1], len(rows)), self._dtype)
+        blocks, count = self._blocks(rows), self._threads.count
+
+        def fill(thread: int) -> None:
+            for k, block, network in self._buffers[thread].passes(theta, inputs, rows, blocks[thread::count]):
+                Z[k, :, block] = network.logits[0]
+
+        with self._threads.in_place_of_blas():
+            self._threads.run([partial(fill, thread) for thread in range(count)])
         ensemble = self._architecture.ensemble
         return Z if ensemble == 1 else np.asarray(Z.reshape(-1, ensemble, *Z.shape[1:]).mean(axis=1))
 
     def dead_units(self, theta: Array, inputs: InputRows, rows: Array) -> tuple[float, ...]:
-        """The share of each rectifier's units that are 0 on all these rows, over all nets."""
-        network, X = self._encoded(inputs, rows)
-        shares = []
-        for net in theta:
-            self._theta[0] = net
-            network.forward(X)
-            rectified = (bound.output[0, :-1] for layer, bound in network.passes if layer.is_rectifier)
-            shares.append([1 - A.any(axis=1).mean() for A in rectified])
-        return tuple(np.mean(shares, axis=0).tolist())
+        """The share of each rectifier's units or channels that are 0 on all these rows, over all nets."""
+        alive = [np.zeros((len(theta), own.channels), bool) for own in self._architecture.layers if own.is_rectifier]
+        with self._threads.in_place_of_blas():
+            for k, _, network in self._buffers[0].passes(theta, inputs, rows, self._blocks(rows)):
+                rectified = (
+                    by_channel(own.output, layer.outputs) for layer, own in network.passes if layer.is_rectifier
+                )
+                for found, A in zip(alive, rectified, strict=True):
+                    found[k] |= A[0].max(axis=(0, 2)) != 0
+        return tuple(1 - float(found.mean()) for found in alive)
+
+    def _blocks(self, rows: Array) -> list[slice]:
+        return [slice(start, start + self._block) for start in range(0, len(rows), self._block)]
+
+
+class _Buffers:
+    """One thread's. One net at a time: blocks gain nothing from stacking, and one net's stay in cache."""
+
+    def __init__(self, architecture: Architecture, dtype: str) -> None:
+        self._architecture, self._theta = architecture, zeros((1, architecture.size), dtype)
+        self._networks: dict[int, tuple[Network, Array]] = {}  # kept, as fresh memory costs page faults
+
+    def passes(
+        self, theta: Array, inputs: InputRows, rows: Array, blocks: Sequence[slice]
+    ) -> Iterator[tuple[int, slice, Network]]:
+        """Each net's number with each block, after that forward pass."""
+        for number, block in enumerate(blocks):
+            network, X = self._encoded(inputs, rows[block])
+            for k, net in enumerate(theta):
+                if len(theta) > 1 or not number:
+                    self._theta[0] = net
+                network.forward(X)
+                yield k, block, network
 
     def _encoded(self, inputs: InputRows, rows: Array) -> tuple[Network, Array]:
         if len(rows) not in self._networks:

@@ -70,8 +70,8 @@ class GradientCheck:
         for nudge in (_NUDGE, -_NUDGE):
             theta[index] = held + nudge
             costs.append(self._cost())
-            rectified = (bound.output for layer, bound in self._network.passes if layer.is_rectifier)
-            sides.append([bool(theta[index] > 0), *((A > 0).tobytes() for A in rectified)])
+            choices = (own.tobytes() for _, bound in self._network.passes for own in bound.choices)
+            sides.append([bool(theta[index] > 0), *choices])
         theta[index] = held
         return (costs[0] - costs[1]) / (2 * _NUDGE) if sides[0] == sides[1] else float("nan")
 

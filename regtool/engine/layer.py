@@ -13,10 +13,13 @@ import numpy as np
 
 from regtool.array_types import Array
 from regtool.engine.arrays import zeros
+from regtool.engine.shards import Shard
 
-Shape = tuple[int, ...]  # of one example
+Shape = tuple[int, ...]  # of one example: (units,), or among the convolutions (height, channels, width)
 Init = Literal["he", "xavier", "small"]
 Masks = Sequence[Array | None]  # of a step, for each place that can drop units
+
+_SMALL = 0.01
 
 
 class Slot(NamedTuple):
@@ -30,6 +33,7 @@ class Slot(NamedTuple):
 class Pass:
     output: Array
     gradient: Array | None = None  # ∂J/∂output, which the pass above fills; None if nothing below learns
+    choices: Sequence[Array] = ()  # that the last forward pass made; where one changes, J has a kink
 
     def forward(self, masks: Masks) -> None:
         """Fills `output` from that of the pass below."""
@@ -49,9 +53,13 @@ class Binding:
     below: Pass
     theta: Array  # the layer's own part: (K, its slots one after another)
     d_theta: Array | None  # None when predicting
-    batch: int
+    shard: Shard
     keep_probs: Sequence[tuple[float, ...]]  # of each net; none when predicting
     is_last: bool
+
+    @property
+    def batch(self) -> int:
+        return self.shard.size
 
     def buffers(self, units: int) -> tuple[Array, Array | None]:
         """For a pass's output and gradient. The last layer's are one, without ones: the loss works in place."""
@@ -63,7 +71,7 @@ class Binding:
 class Layer:
     slots: tuple[Slot, ...] = ()
     is_activation = False
-    is_rectifier = False  # so it has a kink at 0, and units that can die
+    is_rectifier = False  # so its units can die
     drops = False  # whether it takes the next of the `keep_probs` and masks
 
     def __init__(self, inputs: Shape) -> None:
@@ -74,8 +82,18 @@ class Layer:
         return math.prod(self.outputs)
 
     @property
+    def channels(self) -> int:
+        """Of a picture. Otherwise each unit is one."""
+        return self.outputs[1] if len(self.outputs) == 3 else self.width
+
+    @property
     def size(self) -> int:
         return sum(math.prod(slot.shape) for slot in self.slots)
+
+    def views(self, theta: Array) -> list[Array]:
+        """Of the layer's own part of θ: (K, *shape) for each slot."""
+        parts = np.split(theta, np.cumsum([math.prod(slot.shape) for slot in self.slots[:-1]], dtype=int), axis=1)
+        return [part.reshape(len(theta), *slot.shape) for part, slot in zip(parts, self.slots, strict=True)]
 
     def start(self, arrays: Sequence[Array], init: Init, random: np.random.Generator) -> None:
         """Sets one net's slots, which are 0 so far."""
@@ -83,3 +101,14 @@ class Layer:
     def bind(self, at: Binding) -> Pass | None:
         """None where the layer has nothing to compute."""
         raise NotImplementedError
+
+
+def by_channel(A: Array, shape: Shape) -> Array:
+    """A view without the ones: (K, height, channels, width · batch), or for a flat layer (K, 1, units, batch)."""
+    return A[:, :-1].reshape(len(A), *(shape[:2] if len(shape) == 3 else (1, *shape)), -1)
+
+
+def start_weights(W: Array, init: Init, random: np.random.Generator) -> None:
+    """W ~ N(0, σ²) with σ² = 2/n_in (He), 1/n_in (Xavier) or 0.01² (small)."""
+    sigma = {"he": math.sqrt(2 / len(W)), "xavier": math.sqrt(1 / len(W)), "small": _SMALL}[init]
+    W[:] = random.standard_normal(W.shape, np.float32) * sigma

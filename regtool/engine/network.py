@@ -1,12 +1,15 @@
 """Forward and backward propagation through a stack of nets. Training and prediction share the forward pass."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from regtool.array_types import Array
 from regtool.engine import losses
 from regtool.engine.architecture import Architecture
+from regtool.engine.arrays import zeros
 from regtool.engine.layer import Binding, InputPass, Layer, Masks, Pass
+from regtool.engine.shards import Shard, Threads, cut_batch
 
 
 class Batch(NamedTuple):
@@ -17,6 +20,12 @@ class Batch(NamedTuple):
     share: Array  # each example's part in the cost: 1 / batch, times its class weight
     masks: Masks
 
+    def part(self, rows: slice) -> "Batch":
+        masks = [None if D is None else D[..., rows] for D in self.masks]
+        return Batch(
+            self.X[..., rows], self.Y[..., rows], self.share[..., rows] if self.share.ndim else self.share, masks
+        )
+
 
 class Network:
     """For batches of one size. With no `gradient` to fill, it can only predict."""
@@ -25,21 +34,21 @@ class Network:
         self,
         architecture: Architecture,
         theta: Array,
-        batch: int,
+        batch: int | Shard,
         gradient: Array | None = None,
         keep_probs: Sequence[tuple[float, ...]] = (),
     ) -> None:
         self._loss, self._inputs = architecture.loss, InputPass()
         self.passes: list[tuple[Layer, Pass]] = []
         top: Pass = self._inputs
-        start = 0
+        start, shard = 0, Shard(slice(0, batch), batch) if isinstance(batch, int) else batch
         for layer in architecture.layers:
             own = slice(start, start := start + layer.size)
             d_theta = None if gradient is None else gradient[:, own]
             is_last = layer is architecture.layers[-1]
-            if bound := layer.bind(Binding(top, theta[:, own], d_theta, batch, keep_probs, is_last)):
+            if bound := layer.bind(Binding(top, theta[:, own], d_theta, shard, keep_probs, is_last)):
                 self.passes.append((layer, top := bound))
-        self._Z = top.output
+        self.logits = top.output
         self._forward = [bound.forward for _, bound in self.passes]
         self._backward = [bound.backward for _, bound in reversed(self.passes)]
 
@@ -48,7 +57,7 @@ class Network:
         self._inputs.output = X
         for forward in self._forward:
             forward(masks)
-        return self._Z
+        return self.logits
 
     def backpropagate(self, batch: Batch) -> None:
         """Fills the gradient with ∂(mean loss)/∂θ, starting from dZ = (Ŷ − Y) / batch."""
@@ -58,3 +67,30 @@ class Network:
         dZ *= batch.share
         for backward in self._backward:
             backward()
+
+
+class ShardedNetwork:
+    """Trains as a `Network` does, on several threads. The batch's gradient is the sum of its shards'."""
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        theta: Array,
+        batch: int,
+        gradient: Array,
+        keep_probs: Sequence[tuple[float, ...]],
+        threads: Threads,
+    ) -> None:
+        self._threads, self._shards = threads, cut_batch(batch, threads.count)
+        self._gradients = [gradient, *(zeros(gradient.shape, gradient.dtype) for _ in self._shards[1:])]
+        self._networks = [
+            Network(architecture, theta, shard, own, keep_probs)
+            for shard, own in zip(self._shards, self._gradients, strict=True)
+        ]
+
+    def backpropagate(self, batch: Batch) -> None:
+        parts = zip(self._networks, self._shards, strict=True)
+        tasks = [partial(network.backpropagate, batch.part(shard.rows)) for network, shard in parts]
+        self._threads.run(tasks, self._shards[0].barrier)
+        for other in self._gradients[1:]:
+            self._gradients[0] += other

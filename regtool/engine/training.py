@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -11,11 +12,12 @@ from regtool.engine.batches import Batches
 from regtool.engine.early_stopping import after_epoch
 from regtool.engine.evaluation import Evaluator
 from regtool.engine.losses import Loss, row_losses
-from regtool.engine.network import Network
+from regtool.engine.network import Network, ShardedNetwork
 from regtool.engine.optimizers import MOMENTS
 from regtool.engine.parameters import starting_weights, weight_norms
 from regtool.engine.penalties import penalty
 from regtool.engine.settings import Judge, LabelledRows, ModelSettings, StackSettings
+from regtool.engine.shards import Threads
 from regtool.engine.state import ModelState, StackState, history_columns
 from regtool.engine.update import Updater
 
@@ -43,19 +45,22 @@ class Stack:
         self._batches = Batches(settings, nets, train)
         self._updater = Updater(settings, nets, len(train.targets), self.theta, self._gradient, self.moments)
         keep_probs = [net.keep_probs for net in nets]
+        self._threads = Threads(self._architecture.convolves)
+        network = Network if self._threads.count == 1 else partial(ShardedNetwork, threads=self._threads)
         self._networks = {
-            size: Network(self._architecture, self.theta, size, self._gradient, keep_probs)
+            size: network(self._architecture, self.theta, size, self._gradient, keep_probs)
             for size in self._batches.sizes
         }
 
     def run_epoch(self, epoch: int) -> Array:
         """Returns each layer's gradient norm on the first batch: (nets, layers)."""
         self._updater.start_epoch(epoch)
-        for step, batch in enumerate(self._batches.of_epoch(epoch)):
-            self._networks[batch.X.shape[2]].backpropagate(batch)
-            if step == 0:
-                gradient_norms = weight_norms(self._gradient, self._architecture)
-            self._updater.apply(step)
+        with self._threads.in_place_of_blas():
+            for step, batch in enumerate(self._batches.of_epoch(epoch)):
+                self._networks[batch.X.shape[2]].backpropagate(batch)
+                if step == 0:
+                    gradient_norms = weight_norms(self._gradient, self._architecture)
+                self._updater.apply(step)
         return gradient_norms
 
 

@@ -15,7 +15,7 @@ from regtool.engine.augmentation import Augmentation
 from regtool.engine.losses import Loss
 from regtool.engine.penalties import Penalties
 from regtool.engine.settings import ModelSettings, StackSettings
-from regtool.exceptions import InputError, listing
+from regtool.exceptions import InputError, counted, listing
 from regtool.model.calibration import Calibration
 from regtool.model.outputs import EpochJudge
 
@@ -111,6 +111,7 @@ def _require_suited(config: Config, dataset: Dataset) -> None:
             f"regularization.augmentation: {listing(sorted(warps))} can change only images, but the data is a table.\n"
             "Use noise instead; or, if the columns are pixels, give data.image_shape: [height, width]."
         )
+    _require_pictures_to_pool(config, dataset)
     misfits = {
         "regularization.label_smoothing": regression and config.regularization.label_smoothing,
         "training.class_weights": regression and config.training.class_weights,
@@ -129,10 +130,28 @@ def _require_suited(config: Config, dataset: Dataset) -> None:
         raise InputError("diagnosis.costs and metric: balanced_error both weigh the classes.\nSet the metric to auto.")
 
 
+def _require_pictures_to_pool(config: Config, dataset: Dataset) -> None:
+    if not (blocks := len(config.network.conv)):
+        return
+    if not (pixels := dataset.preprocessing.pixels):
+        raise InputError(
+            "network.conv needs images, but the data is a table.\n"
+            "Remove it; or, if the columns are pixels, give data.image_shape: [height, width]."
+        )
+    height, width, _ = pixels.shape
+    if blocks > (most := min(height, width).bit_length() - 1):
+        raise InputError(
+            f"network.conv has {counted(blocks, 'block')}, each of which halves the sides, but images of "
+            f"{height}×{width} allow only {most}.\n"
+            "Use fewer, or a larger data.image_size. A nested list, as in [[32, 32], 64], convolves more often."
+        )
+
+
 def _require_room(stack: StackSettings) -> None:
+    smaller = "network.conv, network.hidden or data.image_size" if stack.architecture.convolves else "network.hidden"
     if (parameters := stack.architecture.parameters * stack.architecture.ensemble) > limits.PARAMETERS:
         raise InputError(
             f"The network would have {parameters:,} parameters, over the limit of {limits.PARAMETERS:,}.\n"
-            "Make network.hidden smaller."
+            f"Make {smaller} smaller."
         )
-    limits.require_memory(costs.memory(stack), "Training", "Lower training.batch_size, or make network.hidden smaller.")
+    limits.require_memory(costs.memory(stack), "Training", f"Lower training.batch_size, or make {smaller} smaller.")

@@ -11,7 +11,13 @@ def understood(config: Config, dataset: Dataset) -> list[str]:
     stack, training, classes = resolve(config, dataset).stack, config.training, dataset.classes
     net, widths = stack.architecture, stack.architecture.widths
     task = f"classification, {len(classes):,} classes: {listing(classes, 10)}" if classes else "regression"
-    layers = "-".join(map(str, widths if len(widths) < 12 else (*widths[:4], "…", *widths[-3:])))
+    network, parts = config.network, list(map(str, widths))
+    if network.conv:
+        blocks = (f"conv {'+'.join(map(str, block))}" for block in network.blocks)
+        parts = ["×".join(map(str, net.inputs)), *blocks, *parts[-1 - len(network.hidden) :]]
+    layers = (
+        "-".join(parts if len(parts) < 12 else (*parts[:4], "…", *parts[-3:])) + ", batch norm" * network.batch_norm
+    )
     ensemble = f", an ensemble of {nets}" if (nets := net.ensemble * len(dataset.folds)) > 1 else ""
     return [
         f"Rows: {dataset.describe_rows()}",

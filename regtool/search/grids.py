@@ -5,6 +5,7 @@ from typing import Any
 
 from regtool.config import Config
 from regtool.config.changes import short_key
+from regtool.config.conv_recipe import SMALLEST_SIDE, blocks
 from regtool.config.recipe import round_step
 from regtool.config.yaml_text import parse_yaml
 from regtool.diagnosis.evidence import DataFacts
@@ -20,6 +21,7 @@ _FIXED: dict[str, list[Any]] = {
     "label_smoothing": [0, 0.02, 0.05, 0.1, 0.2],
     "patience": [2, 5, 10, 20, 50],
     "flip": [False, True],
+    "batch_norm": [False, True],
     "translate": [0, 0.03, 0.06, 0.1, 0.15, 0.2],
     "rotate": [0, 5, 10, 15, 20, 30],
     "zoom": [0, 0.05, 0.1, 0.15, 0.2],
@@ -35,11 +37,13 @@ _FIXED: dict[str, list[Any]] = {
     "bins": [0, 4, 8, 16, 32],
 }
 _WIDTHS = [4, 16, 64, 256, 512]
+_CHANNELS = [8, 16, 32, 64, 128]
+_SIDES = [16, 24, 32, 48, 64]
 
 
 def usual_values(key: str, config: Config, data: DataFacts) -> list[Any]:
     name, layers = short_key(key).partition(".")[0], len(config.network.hidden)
-    if "keep_prob" in name and name != "input_keep_prob" and not layers:
+    if "keep_prob" in name and name != "input_keep_prob" and not config.keep_probs:
         raise InputError("The network has no hidden layer for keep_prob to act on.\nSweep input_keep_prob, or add one.")
     if span := _span(key, config, data):
         values = [
@@ -50,6 +54,10 @@ def usual_values(key: str, config: Config, data: DataFacts) -> list[Any]:
         return halvings(data)
     if name == "hidden":
         return [[units] * max(layers, 1) for units in _WIDTHS] if key == "network.hidden" else _WIDTHS
+    if name == "conv" and data.side >= SMALLEST_SIDE:
+        return [[], *(blocks(data.side, first) for first in (4, 8, 16, 32))] if key == "network.conv" else _CHANNELS
+    if name == "image_size" and data.images:
+        return [side for side in _SIDES if side >= 2 ** len(config.network.conv)]
     if name == "epochs":
         return sorted({max(1, round(config.training.epochs * factor)) for factor in (0.25, 0.5, 1, 2, 4)})
     if name not in _FIXED:
@@ -83,7 +91,7 @@ def parse_values(text: str, key: str) -> list[Any]:
     if len(values) == 1 and isinstance(values[0], list):
         inner = values[0]
         # For `hidden`, [64,64] is one network; [[64],[64,64]] is two.
-        if key != "network.hidden" or any(isinstance(item, list) for item in inner):
+        if key not in ("network.hidden", "network.conv") or any(isinstance(item, list) for item in inner):
             return inner
     return values
 

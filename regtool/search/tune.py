@@ -152,7 +152,7 @@ def _finer_points(config: Config, data: DataFacts) -> Iterator[Remedy]:
     for own_rate, own_decay in product(rates, (round_value(factor * (decay or 0.1)) for factor in (1 / 3, 1, 3, 10))):
         changes = {"training.learning_rate": own_rate, "regularization.weight_decay": own_decay}
         yield Remedy("The learning rate and weight decay together", changes)
-    for factor in (2, 4):
+    for factor in (2, 4) if hidden else ():
         yield Remedy("A smaller network", {"network.hidden": [max(1, units // factor) for units in hidden]})
     for keep_prob in (0.9, 0.8):
         yield Remedy("Dropout of inputs", {"regularization.input_keep_prob": keep_prob})

@@ -34,6 +34,7 @@ class ActivationPass(Pass):
         self.output, self.gradient = at.below.output, at.below.gradient
         self._function, self._ones = function, self.output[:, -1]
         self._slope, self._alive = zeros(self.output.shape, self.output.dtype), zeros(self.output.shape, bool)
+        self.choices = [self._alive] * (function == "relu")
         self._place: int | None = None
         self._scale = _ONE
 

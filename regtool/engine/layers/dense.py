@@ -13,9 +13,8 @@ from functools import partial
 import numpy as np
 
 from regtool.array_types import Array
-from regtool.engine.layer import Binding, Init, InputPass, Layer, Masks, Pass, Shape, Slot
+from regtool.engine.layer import Binding, Init, InputPass, Layer, Masks, Pass, Shape, Slot, start_weights
 
-_SMALL = 0.01
 _SMALL_PRODUCT = 8_192
 
 
@@ -25,10 +24,7 @@ class Dense(Layer):
         self.slots = (Slot("W", (math.prod(inputs), units), "weights"), Slot("b", (1, units), "biases"))
 
     def start(self, arrays: Sequence[Array], init: Init, random: np.random.Generator) -> None:
-        """W ~ N(0, σ²) with σ² = 2/n_in (He), 1/n_in (Xavier) or 0.01² (small); b = 0."""
-        W, _ = arrays
-        sigma = {"he": math.sqrt(2 / len(W)), "xavier": math.sqrt(1 / len(W)), "small": _SMALL}[init]
-        W[:] = random.standard_normal(W.shape, np.float32) * sigma
+        start_weights(arrays[0], init, random)
 
     def bind(self, at: Binding) -> Pass:
         return _DensePass(at, self.width)

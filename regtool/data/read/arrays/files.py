@@ -62,6 +62,9 @@ def read_array_file_by_schema(path: Path, settings: DataConfig, schema: Schema, 
         own = role and any(_role(key) == role for key in arrays)
         if inputs is None and not own and settings.inputs in arrays:
             inputs, target = settings.inputs, settings.target if settings.target in arrays else None
+        # A data set of its own, as dev, gives its test part, as a folder of IDX files does.
+        if role == "dev" and inputs is None and not own and any(_role(key) == "test" for key in arrays):
+            arrays = {key: array for key, array in arrays.items() if _role(key) == "test"}
         X, y = _pair(arrays, path, role, inputs, target, need_target=bool(role))
         return arrays_by_schema(
             str(path), _load(arrays, X, path), _load(arrays, y, path) if y else None, settings, schema
@@ -123,7 +126,7 @@ def _opened(path: Path) -> Iterator[Mapping[str, Any]]:
         import h5py
     except ImportError:
         raise InputError(
-            f"RawData {path.suffix} files needs the extra named arrays.\n"
+            f"Reading {path.suffix} files needs the extra named arrays.\n"
             "In regtool's folder, run: pip install '.[arrays]'"
         ) from None
     with reading(path, "HDF5", KeyError, RuntimeError, ValueError), h5py.File(path) as file:

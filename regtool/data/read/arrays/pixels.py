@@ -14,6 +14,7 @@ from regtool.data.schema import ImageShape, Schema
 from regtool.exceptions import InputError, listing
 
 _CHANNELS = (1, 3, 4)
+_SMALLEST_GUESS = 8
 
 
 def training_images(name: str, X: Array, settings: DataConfig, schema: Schema) -> tuple[Images, Schema]:
@@ -26,7 +27,7 @@ def training_images(name: str, X: Array, settings: DataConfig, schema: Schema) -
 
 def new_images(name: str, X: Array, settings: DataConfig, schema: Schema) -> Images:
     assert schema.image_shape
-    X = _channels_last(name, X, settings.image_shape or schema.image_shape)
+    X = _channels_last(name, X, _shape_of_flat_rows(X.shape[1], settings.image_shape or schema.image_shape))
     whites = new_whites(X.reshape(len(X), -1).max(axis=1), X.dtype, schema)
     if (whites != whites[0]).any():
         X = X * (whites[0] / whites).astype(np.float32)[:, None, None, None]
@@ -47,6 +48,13 @@ def require_finite(name: str, X: Array, gaps_allowed: bool) -> None:
         raise InputError(
             f"{name}: row {row + 1}, column {column + 1} is {X[row, column]}.\nGive a finite number there."
         )
+
+
+def _shape_of_flat_rows(values: int, trained: tuple[int, ...]) -> tuple[int, ...]:
+    """Training's; or for another number of values, a square of the same channels, if training's was one."""
+    side = math.isqrt(values // math.prod(trained[2:]))
+    square = (side, side, *trained[2:])
+    return square if trained[0] == trained[1] and side >= _SMALLEST_GUESS and math.prod(square) == values else trained
 
 
 def _channels_last(name: str, X: Array, shape_of_flat_rows: tuple[int, ...]) -> Array:

@@ -1,0 +1,155 @@
+"""Convolutions, pooling and batch norm, against the reference and finite differences."""
+
+import numpy as np
+import pytest
+
+from regtool.blas import blas_threads
+from regtool.config.schema import NetworkConfig
+from regtool.engine import training
+from regtool.engine.architecture import Architecture
+from regtool.engine.evaluation import Evaluator
+from regtool.engine.gradient_check import GradientCheck
+from regtool.engine.penalties import Penalties
+from regtool.engine.settings import ModelSettings, StackSettings
+from regtool.engine.shards import Threads, cut_batch
+from tests import reference
+from tests.engine.setups import Matrix, Rows, epochs, fit
+
+NETS = {
+    "plain": ((6, 6, 1), {"conv": (3,), "hidden": ()}),
+    "odd sides": ((7, 5, 3), {"conv": (2, 3), "hidden": (4,), "activation": "tanh"}),
+    "nested": ((6, 9, 2), {"conv": ((3, 2), 4), "hidden": (5,), "batch_norm": True}),
+    "down to a pixel": ((4, 4, 1), {"conv": (2, 3), "hidden": (), "batch_norm": True, "activation": "sigmoid"}),
+    "dense with batch norm": ((6,), {"hidden": (5, 4), "batch_norm": True}),
+}
+each_net = pytest.mark.parametrize("name", NETS)
+
+
+def setup(name, rows=24, ensemble=1, **stack):
+    (shape, settings), random = NETS[name], np.random.default_rng(0)
+    network, X = NetworkConfig(**settings), random.standard_normal((rows, np.prod(shape))) + 0.5
+    architecture = Architecture(shape, network.layers(3), "multiclass", ensemble)
+    stack = StackSettings(architecture, **{"epochs": 1, "batch_size": rows, "dtype": "float64", **stack})
+    return network, stack, Rows(Matrix(X), random.integers(3, size=rows))
+
+
+def model(network, keep_prob=1, rate=0.01, **penalties):
+    return ModelSettings((1, *network.keep_probs(keep_prob)), learning_rate=rate, penalties=Penalties(**penalties))
+
+
+def learnt(stack, theta):
+    """The first net's parameters, shaped as the reference takes them."""
+    found = []
+    for span in stack.architecture.spans:
+        values, is_conv = span.of(theta)[0].copy(), len(stack.architecture.layers[span.layer].outputs) == 3
+        if span.slot.role == "weights":
+            found.append(values.reshape(3, 3, -1, values.shape[1]) if is_conv else values)
+        elif span.slot.role == "biases":
+            found.append(values.ravel())
+    return found
+
+
+def shaken_start(stack, net, train):
+    theta = training.start(stack, [net], train).theta
+    for span in stack.architecture.spans:
+        if span.slot.role == "biases":
+            span.of(theta)[:] += np.random.default_rng(span.start).normal(0, 0.3, span.slot.shape)
+    return training.start(stack, [net], train, theta)
+
+
+@each_net
+def test_the_reference_agrees_with_finite_differences(name):
+    network, stack, train = setup(name, rows=5)
+    parameters = learnt(stack, shaken_start(stack, model(network), train).theta)
+    given = network, parameters, train.inputs.X.reshape(5, *NETS[name][0]), train.targets, 0.3
+    for values, gradient in zip(parameters, reference.conv_cost_and_gradients(*given)[1], strict=True):
+        for at in np.random.default_rng(0).integers(values.size, size=4):
+            costs = []
+            for nudge in (1e-6, -2e-6):
+                values.flat[at] += nudge
+                costs.append(reference.conv_cost_and_gradients(*given)[0])
+            values.flat[at] += 1e-6
+            assert (costs[0] - costs[1]) / 2e-6 == pytest.approx(gradient.flat[at], abs=1e-7)
+
+
+@each_net
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_step_is_the_references_on_any_number_of_threads_and_penalizes_only_weights(name, threads):
+    network, stack, train = setup(name, rows=26, optimizer="sgd")
+    start = shaken_start(stack, net := model(network, rate=1, lambd=13), train)
+    before, X = learnt(stack, start.theta), train.inputs.X.reshape(26, *NETS[name][0])
+    with blas_threads(threads):
+        after = learnt(stack, fit(stack, [net], train, state=start)[0].weights)
+    for old, new, gradient in zip(
+        before, after, reference.conv_cost_and_gradients(network, before, X, train.targets, 0.5)[1], strict=True
+    ):
+        np.testing.assert_allclose(old - new, gradient, atol=1e-10)
+
+
+@each_net
+def test_the_gradient_check_passes_with_dropout_everywhere(name):
+    network, stack, train = setup(name)
+    net = model(network, (0.7,) * (len(network.conv) + len(network.hidden)), lambd=5, l1=2)
+    assert GradientCheck(stack, net, train).difference() < 1e-7
+
+
+def test_threads_change_only_the_last_digits_even_with_dropout():
+    network, stack, train = setup("nested", rows=70, batch_size=32, epochs=3, class_weights=(1, 2, 3), optimizer="sgd")
+    found = []
+    for threads in (1, 2):
+        with blas_threads(threads):
+            found.append(fit(stack, [model(network, (0.8, 0.7, 0.6))], train)[0])
+    np.testing.assert_allclose(found[0].weights, found[1].weights, atol=1e-9)
+    np.testing.assert_allclose(found[0].history, found[1].history, atol=1e-9)
+
+
+@each_net
+@pytest.mark.parametrize("optimizer", ["adam", "muon"])
+def test_stacked_equals_solo_and_resumed_equals_whole_bit_for_bit(name, optimizer):
+    network, stack, train = setup(name, 41, ensemble=2, batch_size=20, epochs=3, dtype="float32", optimizer=optimizer)
+    nets = [model(network, 0.8, lambd=3, max_norm=1), model(network, l1=1, weight_decay=1)]
+    with blas_threads(2):
+        together, after_one = fit(stack, nets, train), next(epochs(stack, nets, train))
+        for net, stacked, resumed in zip(nets, together, fit(stack, nets, train, state=after_one), strict=True):
+            assert np.array_equal(fit(stack, [net], train)[0].weights, stacked.weights)
+            assert np.array_equal(resumed.weights, stacked.weights) and stacked.status == "completed"
+
+
+def test_max_norm_bounds_each_filter():
+    network, stack, train = setup("odd sides")
+    W = learnt(stack, fit(stack, [model(network, max_norm=0.5)], train)[0].weights)[0]
+    np.testing.assert_allclose(np.sqrt((W**2).sum(axis=(0, 1, 2))), 0.5)
+
+
+def test_prediction_uses_running_statistics_which_one_batch_already_sets():
+    network, stack, train = setup("dense with batch norm", rows=400)
+    train.inputs.X[:] = 1000 + 5 * train.inputs.X
+    theta = fit(stack, [model(network, rate=1e-12)], train)[0].weights
+    arrays = stack.architecture.named(theta)
+    Z = train.inputs.X @ arrays["W1"][0]
+    np.testing.assert_allclose(arrays["mean1"].ravel(), Z.mean(axis=0), rtol=1e-6)
+    np.testing.assert_allclose(arrays["variance1"].ravel(), Z.var(axis=0, ddof=1), rtol=1e-6)
+    evaluator = Evaluator(stack.architecture, "float64")
+    alone = evaluator.logits(theta, train.inputs, np.array([7]))
+    np.testing.assert_allclose(alone[..., 0], evaluator.logits(theta, train.inputs)[..., 7], atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["dense with batch norm", "down to a pixel"])
+def test_a_last_batch_of_one_row_spoils_nothing(name):
+    network, stack, train = setup(name, rows=201, batch_size=200, dtype="float32")
+    with_it, without = (
+        stack.architecture.named(fit(own, [model(network, rate=1e-9)], train)[0].weights)
+        for own in (stack, setup(name, rows=201, dtype="float32")[1])
+    )
+    np.testing.assert_allclose(with_it["variance2"], without["variance2"], rtol=0.1)
+
+
+@pytest.mark.parametrize("failing", [0, 1])
+def test_a_shard_that_fails_does_not_leave_the_other_waiting(failing):
+    def fail():
+        raise MemoryError
+
+    shards = cut_batch(16, 2)
+    tasks = [fail if own.number == failing else lambda own=own: own.total(np.ones(1)) for own in shards]
+    with blas_threads(2), pytest.raises(MemoryError):
+        Threads(convolves=True).run(tasks, shards[0].barrier)
