@@ -1,4 +1,4 @@
-"""Trains fully connected networks from a config, and diagnoses their bias and variance. See docs/python.md."""
+"""Trains networks from a config, and diagnoses their bias and variance. See docs/python.md."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -10,14 +10,16 @@ if TYPE_CHECKING:
     from regtool.api.diagnosing import diagnose
     from regtool.api.error_analysis import Errors, errors
     from regtool.api.estimators import Classifier, Regressor
+    from regtool.api.exporting import Export, export
     from regtool.api.results import Report, Run, Summary, load_run
     from regtool.api.searches import ablate, check, compare, sweep, tune
-    from regtool.api.training import resume, train
+    from regtool.api.training import refit, resume, train
 
 __version__ = VERSION
 __all__ = [
     "Classifier",
     "Errors",
+    "Export",
     "InputError",
     "InputWarning",
     "Regressor",
@@ -29,7 +31,9 @@ __all__ = [
     "compare",
     "diagnose",
     "errors",
+    "export",
     "load_run",
+    "refit",
     "resume",
     "sweep",
     "train",
@@ -39,9 +43,10 @@ __all__ = [
 _HOMES = {
     "api.diagnosing": ("diagnose",),
     "api.error_analysis": ("Errors", "errors"),
+    "api.exporting": ("Export", "export"),
     "api.results": ("Report", "Run", "Summary", "load_run"),
     "api.searches": ("ablate", "check", "compare", "sweep", "tune"),
-    "api.training": ("resume", "train"),
+    "api.training": ("refit", "resume", "train"),
     "api.estimators": ("Classifier", "Regressor"),
 }
 

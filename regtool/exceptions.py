@@ -26,6 +26,13 @@ class Interrupted(KeyboardInterrupt):
     """Its argument is the command that continues the work."""
 
 
+def missing_extra(purpose: str, extra: str) -> InputError:
+    return InputError(
+        f"{purpose} needs the extra named {extra}.\n"
+        f"Install regtool again with [{extra}] after its path, as in: pip install 'PATH/TO/CLONE[{extra}]'"
+    )
+
+
 def listing(items: Iterable[object], most: int = 8) -> str:
     shown = [str(item) for item in items]
     rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""

@@ -23,6 +23,8 @@ GivenError = float | str | None
 def diagnose(
     source: Any = None,
     *,
+    X: Any = None,
+    y: Any = None,
     human_error: GivenError = None,
     tolerance: GivenError = None,
     probe: bool = False,
@@ -38,28 +40,38 @@ def diagnose(
     cluster: str | None = None,
     html: bool = True,
 ) -> Report:
-    """Judges a run, a file or DataFrame of any model's predictions, or bare error rates.
+    """Judges a run, a scikit-learn estimator on `X` and `y`, a table of any model's predictions, or bare error rates.
 
     A run's reports are renewed in its folder. For other models they are written to `out`, if that is given.
     """
     rates = {"train": train_error, "train_dev": train_dev_error, "dev": dev_error, "test": test_error}
     rows = {"train": train_rows, "dev": dev_rows}
-    path = None if source is None or is_table(source) else Path(source)
+    is_estimator = hasattr(source, "fit") and not is_table(source)
+    if is_estimator != (X is not None or y is not None):
+        raise InputError("An estimator, X and y go together.\nCall it as diagnose(estimator, X=X, y=y).")
+    path = None if source is None or is_estimator or is_table(source) else Path(source)
     if source is not None and any(given is not None for given in (*rates.values(), *rows.values())):
-        raise InputError(f"{path or 'The table'} brings its own errors.\nGive either it or the error rates.")
+        raise InputError(f"{path or 'It'} brings its own errors.\nGive either it or the error rates.")
     if path is None or _holds_predictions(path):
         from regtool.analysis.other_models import from_predictions, from_rates
 
         if probe:
             raise InputError("--probe trains the remedies, so it needs a run of regtool's.\nLeave it out.")
-        evidence, results = (
-            (from_rates(rates, rows), {}) if source is None else from_predictions(path or source, set or {})
-        )
+        if is_estimator:
+            from regtool.analysis.any_estimator import from_estimator
+
+            (evidence, results), name = from_estimator(source, X, y, set or {}), "estimator"
+        elif source is None:
+            evidence, results, name = from_rates(rates, rows), {}, "rates"
+        else:
+            (evidence, results), name = (
+                from_predictions(path or source, set or {}),
+                path.stem if path else "predictions",
+            )
         page = partial(page_of, dev=results.get("dev"))
         report = Report.of(judge.diagnose(evidence, human_error, tolerance), page)
         if out is not None:
             publish = partial(publish_diagnosis, report, html=html, page=partial(page, report))
-            name = path.stem if path else "rates" if source is None else "predictions"
             feedback.say(f"Reports: {short_path(new_folder(Path(out), name, publish))}")
         return report
     if set:
@@ -69,10 +81,14 @@ def diagnose(
     run = RunFolder.open(path.absolute())
     diagnosis = judge.diagnose(run.evidence(), human_error, tolerance)  # refuses bad values before a long probe
     if probe:
+        from regtool.report import overviews
+        from regtool.report.publish_many import publish_search
         from regtool.search import probe as probing
         from regtool.search.search import SearchOptions
 
-        run.write_probe(probing.probe(run, SearchOptions(Path(out or RUNS), jobs, cluster)))
+        found, search = probing.probe(run, SearchOptions(Path(out or RUNS), jobs, cluster))
+        run.write_probe(found)
+        publish_search(overviews.of_probe(search.trials), search, html)
         diagnosis = judge.diagnose(run.evidence(), human_error, tolerance)
     try:
         if run.finished:

@@ -4,22 +4,22 @@ import io
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.resources import files
-from itertools import count
 from pathlib import Path
 from typing import IO
 
 from regtool import feedback
+from regtool.api.output_files import output_file, refuse_loss
 from regtool.config import parse_config, resolve_key
 from regtool.config.changes import Changes
 from regtool.diagnosis.intervals import Estimate
 from regtool.exceptions import InputError, counted, suggestion
-from regtool.files import first_unused, make_folder, replacing, writing
+from regtool.files import make_folder, writing
 from regtool.model.prediction import Predicting
 from regtool.report.predictions import write_predictions
-from regtool.runs.run import PROVENANCE, RunFolder
+from regtool.runs.run import RunFolder
 from regtool.shell import STDOUT, short_path
 
 
@@ -66,8 +66,7 @@ def predict_to_file(run_path: Path, data: Path, output: Path | None, changes: Ch
     run = RunFolder.open(run_path)
     chunks, measure = Predicting(run.model, run.config, data, changes), run.provenance.data.measure
     if output and output != STDOUT:
-        _refuse_loss(output, data, run)
-        make_folder(output.parent)
+        refuse_loss(output, run, data)
     with _opened(output) as (stream, path):
         rows, results = write_predictions(stream, chunks, run.model.preprocessing, measure.needs_probabilities)
     place = "stdout" if output == STDOUT else short_path(path)
@@ -86,10 +85,8 @@ def _opened(output: Path | None) -> Iterator[tuple[IO[str], Path]]:
     if output == STDOUT:
         yield sys.stdout, STDOUT
         return
-    names = (Path(f"predictions-{number}.csv" if number > 1 else "predictions.csv") for number in count(1))
     with (
-        nullcontext(output) if output else first_unused(names) as path,
-        replacing(path) as raw,
+        output_file(output, "predictions.csv") as (raw, path),
         io.TextIOWrapper(raw, "utf-8", "replace", newline="") as stream,
     ):
         yield stream, path
@@ -116,13 +113,3 @@ def _example(name: str) -> str:
     if name not in examples:
         raise InputError(f"There is no example named {name}.\n{suggestion(name, sorted(examples))}")
     return examples[name].read_text(encoding="utf-8")
-
-
-def _refuse_loss(output: Path, data: Path, run: RunFolder) -> None:
-    settings = run.config.data
-    inputs = [path for path in (data, settings.path, settings.dev_path, settings.test_path) if path and path.exists()]
-    of_a_run = (output.parent / PROVENANCE).exists() and (output.suffix != ".csv" or output.name == "history.csv")
-    if output.exists() and (of_a_run or not output.is_file() or any(map(output.samefile, inputs))):
-        raise InputError(
-            f"Writing to {output} would replace data, a part of a run, or no plain file.\nName another file with -o."
-        )

@@ -13,9 +13,10 @@ from regtool.config.changes import Changes
 from regtool.data.cache import DatasetCache
 from regtool.defaults import BUDGET_SECONDS, RUNS
 from regtool.exceptions import InputError
-from regtool.report import overviews
+from regtool.report import comparison, overviews
 from regtool.report.overview import Overview
-from regtool.report.publish import publish_overview, publish_run
+from regtool.report.publish import publish_run
+from regtool.report.publish_many import publish_comparison, publish_search
 from regtool.runs.run import PROVENANCE, RunFolder, runs_in
 from regtool.search import ablate as ablation
 from regtool.search import sweep as sweeping
@@ -41,12 +42,14 @@ def sweep(
     cluster: str | None = None,
     html: bool = True,
 ) -> Summary:
-    """Trains a config or a run again for each value of one setting."""
-    if values is not None and not isinstance(values, str):
-        values = [value.tolist() if hasattr(value, "tolist") else value for value in values]
-    key = sweeping.swept_key(parameter)
-    found = sweeping.sweep(_search(*find_experiment(config, set, out, X, y), out, jobs, cluster), key, values, seeds)
-    return _published(overviews.of_sweep(found), found.folder, found.trials, found.best, html)
+    """Trains a config or a run again for each value of one setting.
+
+    Two settings, as in "lambda,keep_prob", make a grid, and `values` then has a list for each.
+    """
+    keys = sweeping.swept_keys(parameter)
+    search = _search(*find_experiment(config, set, out, X, y), out, jobs, cluster)
+    found = sweeping.sweep(search, keys, values, seeds)
+    return _published(overviews.of_sweep(found), search, found.trials, found.best, html)
 
 
 def tune(
@@ -63,9 +66,10 @@ def tune(
     if not 0 < budget < float("inf"):
         raise InputError(f"--budget is {budget:g}.\nGive the seconds that tuning may take, such as 120.")
     deadline = time.time() + budget - min(budget / 3, _SECONDS_TO_REPORT + html * _SECONDS_FOR_PAGES)
-    found = tuning.tune(_search(*find_experiment(config, set, out), out, jobs, cluster), deadline, budget)
+    search = _search(*find_experiment(config, set, out), out, jobs, cluster)
+    found = tuning.tune(search, deadline, budget)
     path = [step.trial for step in found.steps]
-    return _published(overviews.of_tuning(found), found.folder, path, path[-1], html)
+    return _published(overviews.of_tuning(found), search, path, path[-1], html)
 
 
 def ablate(
@@ -79,12 +83,16 @@ def ablate(
     html: bool = True,
 ) -> Summary:
     """Trains with no regularizer, with each of the config's alone, and with all."""
-    found = ablation.ablate(_search(*find_experiment(config, set, out), out, jobs, cluster), seeds)
-    return _published(overviews.of_ablation(found), found.folder, list(found.trials.values()), None, html)
+    search = _search(*find_experiment(config, set, out), out, jobs, cluster)
+    found = ablation.ablate(search, seeds)
+    return _published(overviews.of_ablation(found), search, list(found.trials.values()), None, html)
 
 
-def compare(*runs: Location) -> Summary:
-    """Lists runs side by side. A folder of runs stands for all in it; with none given, `runs`."""
+def compare(*runs: Location, human_error: float | str | None = None, out: Location | None = None) -> Summary:
+    """Lists runs side by side. A folder of runs stands for all in it; with none given, `runs`.
+
+    `human_error` judges them all alike. Into `out` go a page and a CSV.
+    """
     if not runs and not runs_in(RUNS, winners=True):
         raise InputError(f"There is no run in {RUNS}.\nName some, or make one with regtool train CONFIG.")
     trials, unreadable = [], {}
@@ -92,14 +100,15 @@ def compare(*runs: Location) -> Summary:
         for path in runs_in(given, winners=True) or [given]:
             try:
                 run = RunFolder.open(path)
-                trials.append(Trial({}, [run], run.evidence().data.measure))
+                trials.append(Trial({}, [run], run.evidence().data.measure, human_error))
             except InputError as fault:
                 if not (path / PROVENANCE).exists():  # a mistake in the command, not a damaged run
                     raise
                 unreadable[path] = str(fault).partition("\n")[0]
     if not trials:
         raise InputError("\n".join(["No run can be read.", *unreadable.values()]))
-    return Summary(**vars(overviews.of_runs(trials, unreadable)))
+    overview = comparison.of_runs(trials, unreadable)
+    return Summary(**vars(overview if out is None else publish_comparison(overview, trials, Path(out))))
 
 
 def check(config: Settings = None, *, set: Changes | None = None) -> Summary:
@@ -114,8 +123,10 @@ def _search(config: Config, datasets: DatasetCache, out: Location, jobs: int | N
     return Search(config, datasets, SearchOptions(Path(out), jobs, cluster))
 
 
-def _published(overview: Overview, folder: Path, trials: Sequence[Trial], winner: Trial | None, html: bool) -> Summary:
+def _published(
+    overview: Overview, search: Search, trials: Sequence[Trial], winner: Trial | None, html: bool
+) -> Summary:
     for trial in trials:
         publish_run(trial.diagnosis, trial.run, html and trial is winner)
-    publish_overview(overview, folder, html)
+    publish_search(overview, search, html)
     return Summary(**vars(overview))

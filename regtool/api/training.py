@@ -1,5 +1,6 @@
 """Training one model into a run folder."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,15 @@ from regtool.api.configs import Location, Settings, announce, find_experiment
 from regtool.api.results import Run
 from regtool.config.changes import Changes
 from regtool.data.cache import DatasetCache
+from regtool.data.prepare.dataset import prepare_whole
 from regtool.defaults import RUNS
-from regtool.exceptions import Interrupted, WorkerLost
+from regtool.diagnosis.diagnose import diagnose
+from regtool.diagnosis.evidence import SourceRun
+from regtool.exceptions import Interrupted, WorkerLost, counted
 from regtool.execution.local import LocalWorkers
 from regtool.execution.runner import fit_all
+from regtool.model import refitting
+from regtool.model.fit import Fit
 from regtool.model.resolving import resolve
 from regtool.report.publish import publish_run
 from regtool.runs.checkpoints import discard_checkpoints
@@ -40,6 +46,22 @@ def train(
     return _finish(folder, datasets, html)
 
 
+def refit(run: Location, *, out: Location = RUNS, html: bool = True) -> Run:
+    """Trains a run's config on every row, dev and test included, for delivery."""
+    source, datasets = RunFolder.open(Path(run).absolute()), DatasetCache()
+    source.require_held_out_rows()
+    calibration, raw = source.model.calibration, datasets.raw(source.config)
+    source.require_same_data(raw.digest)
+    rows, found = sum(map(len, raw.files.values())), diagnose(source.evidence())
+    config = refitting.refit_config(source.config, source.training, rows)
+    held_out = {split: error for split, error in found.evidence.errors.items() if split in ("dev", "test")}
+    facts = replace(
+        source.provenance.data, rows={"train": rows}, refit_of=SourceRun(source.path.name, found.headline, held_out)
+    )
+    feedback.say(f"Training on all {rows:,} rows, for {counted(config.training.epochs, 'epoch')}.")
+    return _finish(RunFolder.create(Path(out).absolute(), config, raw.digest, facts, calibration), datasets, html)
+
+
 def resume(run: Location, *, html: bool = True) -> Run:
     """Continues an interrupted run, to the same result as if it had never stopped."""
     folder, datasets = RunFolder.open(Path(run).absolute()), DatasetCache()
@@ -47,8 +69,22 @@ def resume(run: Location, *, html: bool = True) -> Run:
         feedback.say(f"{folder.path} is already finished.")
     else:
         folder.require_same_data(datasets.raw(folder.config).digest)
-        announce(folder.config, datasets)
+        if not folder.provenance.data.refit_of:
+            announce(folder.config, datasets)
     return _finish(folder, datasets, html)
+
+
+def _trained(folder: RunFolder, datasets: DatasetCache) -> Fit:
+    config, workers, data = folder.config, LocalWorkers(), folder.provenance.data
+    if calibration := folder.provenance.calibration:
+        datasets.pin(config, whole := prepare_whole(datasets.raw(config), config.data, config.training.dtype))
+        (fit,) = fit_all([config], datasets, workers, folder.path)
+        return refitting.delivered(fit, whole, calibration)
+    (fit,) = fit_all([config], datasets, workers, folder.path, score_test=True)
+    if fit.model and fit.config.diagnosis.rivals:
+        rivals = shared_rivals(fit.config, data, datasets, workers, folder.path, known=fit)
+        folder.write_comparison(standing(rivals, fit.results, fit.training, data.measure))
+    return fit
 
 
 def _finish(folder: RunFolder, datasets: DatasetCache, html: bool) -> Run:
@@ -57,12 +93,7 @@ def _finish(folder: RunFolder, datasets: DatasetCache, html: bool) -> Run:
         if not folder.finished:
             with locked(folder.path):
                 folder.upgrade(lambda: data_facts(folder.config, datasets.dataset(folder.config)))
-                workers, data = LocalWorkers(), folder.provenance.data
-                (fit,) = fit_all([folder.config], datasets, workers, folder.path, score_test=True)
-                if fit.model and fit.config.diagnosis.rivals:
-                    rivals = shared_rivals(fit.config, data, datasets, workers, folder.path, known=fit)
-                    folder.write_comparison(standing(rivals, fit.results, fit.training, data.measure))
-                folder.finish(fit)
+                folder.finish(_trained(folder, datasets))
                 discard_checkpoints(folder.path)
         run = Run(folder)
         publish_run(run.report, folder, html)

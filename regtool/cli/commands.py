@@ -157,9 +157,13 @@ def errors(
 @app.command()
 @handled()
 def sweep(
-    parameter: Annotated[str, Argument(help="A dotted key or its last part, such as lambda or keep_prob.1.")],
+    parameter: Annotated[
+        str, Argument(help="A dotted key or its last part, such as lambda; or two, as in lambda,keep_prob.")
+    ],
     config: ConfigOrRun = None,
-    values: Annotated[str | None, Option(metavar="A,B,C", help="By default, the setting's usual ones.")] = None,
+    values: Annotated[
+        list[str] | None, Option(metavar="A,B,C", help="Once for each setting. By default, its usual ones.")
+    ] = None,
     seeds: Seeds = 1,
     assignments: Set = None,
     out: Out = RUNS,
@@ -168,9 +172,12 @@ def sweep(
     no_html: NoHtml = False,
     json: Json = False,
 ) -> None:
-    """Try many values of one setting."""
+    """Try many values of one setting, or a grid of two."""
+    if values and len(values) > 1 and "," not in parameter:
+        raise InputError("--values is given several times, for one setting.\nGive one list, as in --values 0,1,10.")
+    given = values[0] if values and len(values) == 1 else values or None
     found = regtool.sweep(
-        parameter, config, values=values, seeds=seeds, **_search_options(assignments, out, jobs, cluster, no_html)
+        parameter, config, values=given, seeds=seeds, **_search_options(assignments, out, jobs, cluster, no_html)
     )
     _show_summary(found, json)
 
@@ -215,10 +222,12 @@ def ablate(
 @handled()
 def compare(
     runs: Annotated[list[Path] | None, Argument(metavar="[RUN]...", help="By default, every run in runs/.")] = None,
+    human_error: Annotated[str | None, Option(metavar="E", help="Judge all the runs against this one.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Write a page and a CSV here.")] = None,
     json: Json = False,
 ) -> None:
     """List runs with what differs between them."""
-    _show_summary(regtool.compare(*runs or ()), json)
+    _show_summary(regtool.compare(*runs or (), human_error=human_error, out=out), json)
 
 
 @app.command()
@@ -250,6 +259,35 @@ def predict(
         _show_json(report)
     else:
         print(feedback.printable(sentence), file=sys.stderr if to_stdout else sys.stdout)
+
+
+@app.command()
+@handled()
+def refit(
+    run: Annotated[Path, Argument(help="A finished run, whose data is still there.")],
+    out: Out = RUNS,
+    no_html: NoHtml = False,
+    json: Json = False,
+) -> None:
+    """Train a run's config on every row, for delivery."""
+    _show_report(regtool.refit(run, out=out, html=not no_html).report, json)
+
+
+@app.command()
+@handled()
+def export(
+    run: Annotated[Path, Argument(help="A finished run.")],
+    output: Annotated[
+        Path | None, Option("-o", "--output", metavar="FILE", help="By default a new model.onnx.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Write a run's model as one ONNX file, to use without regtool."""
+    found = regtool.export(run, output)
+    if json:
+        _show_json(found.to_json())
+    else:
+        print(feedback.printable(f"# Wrote {found.output}. To run it: pip install {found.packages}\n{found.usage}"))
 
 
 @app.command()

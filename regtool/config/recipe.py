@@ -20,6 +20,7 @@ _FRESH: dict[str, Any] = switched_off("lambda", "l1", "input_keep_prob", "max_no
     "network.batch_norm": False,
     "network.activation": "relu",
     "network.init": "auto",
+    "network.init_scale": 1,
     "network.input_scale": False,
     "training.beta1": 0.9,
     "training.clip_norm": None,

@@ -192,6 +192,9 @@ class NetworkConfig(Section):
     init: Literal["auto", "he", "xavier", "small"] = about(
         "auto", "Starting weights. `auto` is `he` for ReLU, else `xavier`; `small` is 0.01 × normal."
     )
+    init_scale: Positive = about(
+        1.0, "Multiplies the starting weights. In a deep net, 0.5 makes the signal vanish and 1.5 explode."
+    )
     ensemble: Annotated[int, Field(ge=1, le=64), NotBoolean] = about(
         1, "Train this many nets, in each fold, and average their logits."
     )

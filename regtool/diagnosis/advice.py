@@ -83,9 +83,7 @@ class Advice:
             return
         name, rival = advised
         measured = Remedy(f"{rival_title(name)}, which gained {gain_text(rival.gain)} on these rows", rival.set)
-        # Against the best known error, never a human one: a train error between the two is the labels' noise.
-        unfitted = self.evidence.errors["train"].value - outlook.best_known.value
-        is_bias = unfitted > min(outlook.worth, outlook.model.value / 2)
+        is_bias = outlook.underfits(self.evidence.errors["train"].value)
         usual = [
             *fixes,
             *(options.against_bias(self.config, self.evidence.data) if is_bias else self._against_variance()),

@@ -5,7 +5,7 @@ from typing import Any
 
 from regtool.config import schema
 from regtool.config.values import given_error
-from regtool.diagnosis import wording
+from regtool.diagnosis import refit, wording
 from regtool.diagnosis.checks import Check
 from regtool.diagnosis.data_checks import data_checks
 from regtool.diagnosis.evidence import Evidence, Remedy, Status
@@ -97,6 +97,7 @@ class Diagnosis:
             "best_epoch": evidence.training.best_epoch,
             "slices": found and [asdict(own) for own in found.slices],
             "error_analysis": found and asdict(found),
+            "refit_of": data.refit_of and data.refit_of.name,
             "headline": self.headline,
             "notes": self.notes,
             "checks": [asdict(check) for check in self.checks],
@@ -131,7 +132,7 @@ def diagnose(
     evidence: Evidence, human_error: float | str | None = None, tolerance: float | str | None = None
 ) -> Diagnosis:
     """The arguments, where given, stand in for the run's own settings."""
-    own = evidence.config.diagnosis if evidence.config else None
+    own = settings.diagnosis if (settings := evidence.config or evidence.estimator) else None
     measure, judging = evidence.data.measure, {}
     human = None
     if human_error is not None:
@@ -144,13 +145,15 @@ def diagnose(
         if not 0 < allowed < 1:
             raise InputError(f"--tolerance is {tolerance}.\nGive one above 0 and below 100%, such as 2%.")
     floor, training = None if human is None else measure.share(human), evidence.training
+    if (source := evidence.data.refit_of) and training.status == "completed":
+        return Diagnosis(evidence, human, allowed, None, None, None, *refit.statement(evidence, source))
     verdicts = outlook = decision = None
     if training.status == "completed":
         usable = usable_human(evidence, floor)
         outlook = find_outlook(evidence, usable, allowed)
         verdicts = find_verdicts(evidence, usable, outlook, allowed)
         decision = decide(outlook, evidence, usable, allowed) if outlook else None
-    checks = [*training_checks(evidence, verdicts, outlook, allowed), *data_checks(evidence, floor)]
+    checks = [*training_checks(evidence, verdicts, outlook, allowed), *(() if source else data_checks(evidence, floor))]
     checks = [check.after(evidence.probe) for check in checks]
     remedies = suggest(evidence, verdicts, outlook, decision, checks, judging)
     if verdicts and outlook and decision:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from regtool.array_types import Array
-from regtool.config import Config
+from regtool.config import Config, DataConfig
+from regtool.config.schema import DiagnosisConfig
 from regtool.diagnosis.error_findings import ErrorFindings
 from regtool.diagnosis.intervals import Estimate
 from regtool.diagnosis.measures import Measure, Results
@@ -28,6 +29,15 @@ class WildValue:
 
     def describe(self) -> str:
         return f"{self.column} is {self.spelled} in {counted(self.rows, 'training row')}, far beyond its other values"
+
+
+@dataclass(frozen=True)
+class SourceRun:
+    """The run whose config was trained again on every row."""
+
+    name: str
+    headline: str
+    errors: dict[str, Estimate]  # of its held-out rows
 
 
 @dataclass(frozen=True)
@@ -55,6 +65,7 @@ class DataFacts:
     constant_train_error: float | None = None
     baselines: dict[str, Estimate] = field(default_factory=dict)  # on train-dev if there is one, else on dev
     dev_baselines: dict[str, Estimate] = field(default_factory=dict)  # where the others are on train-dev
+    refit_of: SourceRun | None = None  # then train is the only split
 
     @property
     def side(self) -> int:
@@ -82,6 +93,8 @@ class TrainingFacts:
     dead_units: tuple[float, ...] = ()  # share of each hidden layer
     seconds: float = 0.0
     starting_cost: float | None = None  # J before the first step
+    log_activations: tuple[float, ...] = ()  # then too, by layer: log₁₀ of their root mean square
+    log_gradients: tuple[float, ...] = ()  # and of ‖dW‖
 
     @property
     def corrections(self) -> Corrections:
@@ -108,6 +121,17 @@ class Probe:
 
 
 @dataclass(frozen=True)
+class EstimatorFacts:
+    """Of a scikit-learn estimator, or of a pipeline's last step."""
+
+    name: str
+    prefix: str  # of its parameters in the pipeline
+    parameters: dict[str, float | None]  # those that are numbers, or not set
+    data: DataConfig
+    diagnosis: DiagnosisConfig
+
+
+@dataclass(frozen=True)
 class Evidence:
     """Bare error rates fill the first two fields; a run fills them all."""
 
@@ -122,6 +146,7 @@ class Evidence:
     comparison: Comparison | None = None  # with the rivals
     error_findings: ErrorFindings | None = None
     reading: str = ""  # how another model's predictions were taken
+    estimator: EstimatorFacts | None = None  # in place of a config
 
     @classmethod
     def of_training(
@@ -162,7 +187,8 @@ class Evidence:
     @property
     def is_ordered(self) -> bool:
         """Whether dev and test are later periods than train."""
-        return bool(self.config and self.config.data.order_by is not None and not self.config.data.own_dev)
+        own = self.config or self.estimator
+        return bool(own and own.data.order_by is not None and not own.data.own_dev)
 
     @property
     def digits(self) -> int:

@@ -40,6 +40,11 @@ class Results:
         return Results(**{name: array[rows] for name, array in vars(self).items() if array is not None})
 
     @property
+    def counted_once(self) -> "Results":
+        """For the joined training rows of several folds. A row that recurs tells less than as many rows would."""
+        return replace(self, groups=self.rows if self.groups is None else self.groups)
+
+    @property
     def bare(self) -> "Results":
         """Without what only some splits have, so that they can be joined."""
         return replace(self, losses=None, folds=None)

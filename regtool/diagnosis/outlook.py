@@ -10,7 +10,7 @@ from regtool.diagnosis.rivals import CONSTANT, Comparison, Rival
 
 Decision = Literal["fix_first", "match_dev", "change_model", "more_rows", "done", "better_inputs"]
 
-THIS_NET = "this net"
+THIS_MODEL = "this model"
 MORE_ROWS = 4  # times as many
 # Above its floor, error falls as a power of the rows, so each quadrupling wins a share of what the last one did.
 _REPEATED = Estimate(0.42, 0.1, 1.3)
@@ -44,6 +44,10 @@ class Outlook:
     def model_is_worth(self) -> bool:
         return self.model.value > self.worth
 
+    def underfits(self, train_error: float) -> bool:
+        """Against the best known error, never a human one: a train error between the two is the labels' noise."""
+        return train_error - self.best_known.value > min(self.worth, self.model.value / 2)
+
     @property
     def advised(self) -> tuple[str, Rival] | None:
         """The best net among the rivals, if it is shown to win a part worth having, on dev too."""
@@ -69,7 +73,7 @@ def find_outlook(evidence: Evidence, human: float | None, tolerance: float) -> O
     if has_signal and (probed := _probed(evidence)) and probed[1].value > model.value:
         name, model = probed
     if model.value <= 0:
-        name, model = THIS_NET, Estimate(0, min(model.low, 0), max(model.high, 0))
+        name, model = THIS_MODEL, Estimate(0, min(model.low, 0), max(model.high, 0))
     model = model.at_most(own.high) if model.value <= own.value else model.at_most(own.value)
     best_known = _scaled(own, own.value - model.value)
     rows = _forecast(best_known.value, evidence.data.rows["train"], comparison)

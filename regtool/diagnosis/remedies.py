@@ -10,6 +10,7 @@ from regtool.config.changes import as_options, effective
 from regtool.diagnosis import options
 from regtool.diagnosis.advice import Advice, rival_title
 from regtool.diagnosis.checks import Check
+from regtool.diagnosis.estimator_advice import for_estimator
 from regtool.diagnosis.evidence import Evidence, Probe, Remedy
 from regtool.diagnosis.outlook import Decision, Outlook
 from regtool.diagnosis.verdicts import Verdicts
@@ -21,8 +22,7 @@ _CHANGING_THE_SPLIT = {"data.split", "data.mix_dev", "data.folds"}
 _GENERAL = {
     "bias": ("Train longer, or with a better optimizer", "Use a bigger model", "Regularize less"),
     "variance": (
-        "Add or strengthen L2",
-        "Add or strengthen dropout",
+        "Regularize more: L2, smaller trees, or for a net dropout",
         "Augment the training data",
         "Get more training data",
         "Stop early; but that ties fitting to regularizing, so neither can be tuned alone",
@@ -50,6 +50,8 @@ def suggest(
 ) -> list[Remedy]:
     """`decision` is that after any faults. `judging` is the settings given on top of the run's, to be kept."""
     config, run = evidence.config, evidence.run
+    if evidence.estimator and verdicts:
+        return for_estimator(evidence, outlook, decision, main_problem(verdicts))
     if config is None:
         return [Remedy(title) for title in _GENERAL[main_problem(verdicts)]] if verdicts else []
     if run and evidence.training.status == "interrupted":

@@ -51,11 +51,12 @@ def check_gradients(norms: Array, config: Config) -> Iterator[Check]:
         return
     suited = "he" if config.network.activation == "relu" else "xavier"
     restart: dict[str, Any] = {"network.init": suited} if config.init != suited else {}
+    restart |= {"network.init_scale": 1} if config.network.init_scale != 1 else {}
     faint = (norms[:, 0] < _VANISHED) | (norms[:, 0] < _VANISHED_RATIO * norms[:, -1])
     # Gradients also fade once a net fits every row, so they must have been faint from the start.
     if norms.shape[1] > 1 and faint[0] and faint.mean() > 0.5:
         if config.network.activation != "relu":
-            restart = {"network.activation": "relu", "network.init": "he"}
+            restart |= {"network.activation": "relu", "network.init": "he"}
         yield Check(
             "vanishing_gradients",
             f"The first layer's gradient started at {norms[0, 0]:.1e} and the last one's at {norms[0, -1]:.1e}: "
@@ -65,10 +66,14 @@ def check_gradients(norms: Array, config: Config) -> Iterator[Check]:
             set=restart,
         )
     if (peak := np.nan_to_num(norms, nan=np.inf, posinf=np.inf).max()) > _EXPLODED:
+        message = f"A layer's gradient norm reached {peak:.1e}; healthy ones stay near 1."
+        if config.network.init_scale > 1:
+            yield Check("exploding_gradients", message, "Start with smaller weights.", undermines=True, set=restart)
+            return
         clip = {} if config.training.clip_norm else {"training.clip_norm": 1}
         yield Check(
             "exploding_gradients",
-            f"A layer's gradient norm reached {peak:.1e}; healthy ones stay near 1.",
+            message,
             "Clip the gradients, and keep the inputs normalized and the learning rate low."
             if clip
             else "Clipping holds them back; normalize the inputs, or use fewer layers.",

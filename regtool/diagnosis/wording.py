@@ -70,7 +70,7 @@ def decision_headline(
         )
         return f"{start}Fix {fault} first: until then, the figures below may mislead."
     if not outlook.has_signal:
-        worse = f" This net is {points(outlook.model.value, evidence.digits)} worse than that."
+        worse = f" This model is {points(outlook.model.value, evidence.digits)} worse than that."
         return _nothing_learnt(evidence) + worse * (decision == "change_model")
     high = " and ".join(_NAMES[name] for name in ("bias", "variance") if verdicts.parts[name].level == "high")
     if decision == "match_dev":
@@ -104,6 +104,8 @@ def _nothing_learnt(evidence: Evidence) -> str:
 
 
 def _who_wins(outlook: Outlook, evidence: Evidence) -> str:
+    if evidence.estimator:
+        return f", by {outlook.best_model}"
     if evidence.probe:
         best = evidence.probe.remedies[0] if evidence.probe.remedies else None
         if not (best and best.helps and best.gain):

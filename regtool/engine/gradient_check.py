@@ -10,9 +10,10 @@ from regtool.engine.network import Batch, Network
 from regtool.engine.parameters import starting_weights, weight_norms
 from regtool.engine.penalties import penalty
 from regtool.engine.settings import LabelledRows, ModelSettings, StackSettings
+from regtool.engine.signal import Sample
 from regtool.engine.update import Updater
 
-_NUDGE = 1e-6
+_NUDGE, _ROWS = 1e-6, 32
 _PARAMETERS_CHECKED = 120
 
 
@@ -20,11 +21,12 @@ class GradientCheck:
     """One net at its starting weights, in float64, on one batch whose dropout masks stay as drawn."""
 
     def __init__(self, settings: StackSettings, net: ModelSettings, train: LabelledRows) -> None:
-        self._settings = settings = replace(settings, dtype="float64", batch_size=min(settings.batch_size, 32))
+        sample = Sample.of(train, settings.architecture, min(settings.batch_size, _ROWS))
+        self._settings = settings = replace(settings, dtype="float64", batch_size=len(sample.targets))
         self._net, self._m, self._architecture = net, len(train.targets), settings.architecture
         self._theta = starting_weights(settings, [net])
         self._gradient = np.zeros_like(self._theta)
-        self._batch: Batch = next(Batches(settings, [net], train).of_epoch(1))
+        self._batch: Batch = next(Batches(settings, [net], sample).of_epoch(1))
         self._network = Network(
             self._architecture, self._theta, self._batch.X.shape[2], self._gradient, [net.keep_probs]
         )

@@ -10,7 +10,7 @@ Loss = Literal["binary", "multiclass", "regression", "poisson"]
 
 # e⁻⁴⁰ changes no sum, and anything much smaller turns subnormal and slow on its way back.
 _LOWEST_LOGIT = -40
-_HIGHEST_LOG_RATE = 20  # beyond it one early overshoot would be infinite
+HIGHEST_LOG_RATE = 20  # beyond it one early overshoot would be infinite
 # numpy converts a Python number anew in every call, which doubles the cost on a small batch.
 _HALF, _ONE = np.array(0.5, np.float32), np.array(1, np.float32)
 
@@ -28,7 +28,7 @@ def output(loss: Loss, Z: Array) -> None:
     if loss == "binary":
         sigmoid(Z)
     elif loss == "poisson":
-        np.exp(np.minimum(Z, _HIGHEST_LOG_RATE, out=Z), out=Z)
+        np.exp(np.minimum(Z, HIGHEST_LOG_RATE, out=Z), out=Z)
     elif loss == "multiclass":
         Z -= np.maximum.reduce(Z, axis=1, keepdims=True)
         np.maximum(Z, _LOWEST_LOGIT, out=Z)
@@ -63,4 +63,4 @@ def row_losses(loss: Loss, Z: Array, y: Array) -> Array:
 
 def values(loss: Loss, z: Array) -> Array:
     """ŷ in regression."""
-    return np.asarray(np.exp(np.minimum(z, _HIGHEST_LOG_RATE))) if loss == "poisson" else z
+    return np.asarray(np.exp(np.minimum(z, HIGHEST_LOG_RATE))) if loss == "poisson" else z

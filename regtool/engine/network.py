@@ -1,6 +1,6 @@
 """Forward and backward propagation through a stack of nets. Training and prediction share the forward pass."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -58,6 +58,14 @@ class Network:
         for forward in self._forward:
             forward(masks)
         return self.logits
+
+    def pre_activations(self, X: Array) -> Iterator[Array]:
+        """The Z that each activation is about to overwrite, flattened."""
+        self._inputs.output = X
+        for layer, bound in self.passes:
+            if layer.is_activation:
+                yield bound.output[:, :-1].flatten()
+            bound.forward(())
 
     def backpropagate(self, batch: Batch) -> None:
         """Fills the gradient with ∂(mean loss)/∂θ, starting from dZ = (Ŷ − Y) / batch."""

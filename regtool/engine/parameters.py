@@ -20,6 +20,8 @@ def starting_weights(settings: StackSettings, nets: Sequence[ModelSettings]) -> 
         random = stream(net, Purpose.WEIGHTS)
         for layer, own in zip(architecture.layers, views, strict=True):
             layer.start([view[k] for view in own], settings.init, random)
+    for span in architecture.weights if settings.init_scale != 1 else ():
+        span.of(theta)[:] *= settings.init_scale
     return theta
 
 

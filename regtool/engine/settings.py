@@ -41,6 +41,7 @@ class StackSettings:
     epochs: int
     batch_size: int
     init: Init = "he"
+    init_scale: float = 1
     optimizer: Literal["sgd", "momentum", "rmsprop", "adam", "muon"] = "adam"
     beta1: float = 0.9
     beta2: float = 0.999

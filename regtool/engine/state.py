@@ -30,6 +30,7 @@ class ModelState:
     epochs: int = 0
     best_epoch: int = 0
     contenders: Mapping[int, Array] = field(default_factory=dict)  # what the judge kept of the best few epochs
+    dropout_losses: tuple[tuple[int, float], ...] = ()  # after some of the epochs, each with its number
 
     @property
     def history(self) -> Array:
@@ -62,6 +63,7 @@ class StackState:
             arrays[f"weights_{number}"] = model.weights
             arrays[f"contender_epochs_{number}"] = np.array(list(model.contenders), int)
             arrays[f"contenders_{number}"] = np.array(list(model.contenders.values()))
+            arrays[f"dropout_losses_{number}"] = np.array(model.dropout_losses)
         return arrays
 
     @classmethod
@@ -79,6 +81,7 @@ class StackState:
                     epochs=len(history),
                     best_epoch=best_epoch,
                     contenders=dict(zip(*contenders, strict=True)),
+                    dropout_losses=tuple((int(at), loss) for at, loss in arrays.get(f"dropout_losses_{number}", ())),
                 )
             )
         return cls(tuple(models), arrays["theta"], arrays["moments"])

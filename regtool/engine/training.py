@@ -18,10 +18,12 @@ from regtool.engine.parameters import starting_weights, weight_norms
 from regtool.engine.penalties import penalty
 from regtool.engine.settings import Judge, LabelledRows, ModelSettings, StackSettings
 from regtool.engine.shards import Threads
+from regtool.engine.signal import DropoutLoss
 from regtool.engine.state import ModelState, StackState, history_columns
 from regtool.engine.update import Updater
 
 CURVE_ROWS = 1_000  # of the fixed sample on which the train curve is measured
+_DROPOUT_POINTS = 80
 
 
 def nets_of(settings: StackSettings, models: Sequence[ModelSettings]) -> list[ModelSettings]:
@@ -51,6 +53,8 @@ class Stack:
             size: network(self._architecture, self.theta, size, self._gradient, keep_probs)
             for size in self._batches.sizes
         }
+        drops = any(min(own) < 1 for own in keep_probs)
+        self.dropout_loss = DropoutLoss(settings, nets, train, self.theta, self._gradient) if drops else None
 
     def run_epoch(self, epoch: int) -> Array:
         """Returns each layer's gradient norm on the first batch: (nets, layers)."""
@@ -103,11 +107,16 @@ def epochs(
             theta, moments = stack.theta.copy(), stack.moments.copy()
             on_train, on_dev = (_measure(evaluator, architecture.loss, judge, theta, *curve) for curve in curves)
             norms = np.hstack([weight_norms(theta, architecture), gradient_norms])
+            is_sampled = state.epoch % (1 + settings.epochs // _DROPOUT_POINTS) == 0
+            noisy = stack.dropout_loss.after(state.epoch + 1) if stack.dropout_loss and is_sampled else None
             for k, model in enumerate(active):
                 own, own_settings = slice(k * ensemble, (k + 1) * ensemble), models[model]
                 cost = [penalty(theta[own], architecture, own_settings.penalties, m)]
                 record = np.concatenate([on_train[k][:2], on_dev[k][:2], cost, norms[own].sum(0) / ensemble])
                 states[model] = after_epoch(states[model], record, theta[own], on_dev[k][2], own_settings.patience)
+                if noisy is not None and min(own_settings.keep_probs) < 1:
+                    point = state.epoch + 1, float(noisy[own].mean())
+                    states[model] = replace(states[model], dropout_losses=(*states[model].dropout_losses, point))
         going_on = [states[model].status == "training" for model in active]
         if not all(going_on):
             kept = np.repeat(going_on, ensemble)

@@ -7,7 +7,7 @@ from typing import Any
 
 from regtool import feedback
 from regtool.data.cache import DatasetCache
-from regtool.exceptions import InputError
+from regtool.exceptions import InputError, missing_extra
 from regtool.execution.jobs import Job, JobResults
 from regtool.execution.local import numbered_job, with_progress
 from regtool.version import VERSION
@@ -21,9 +21,7 @@ class ClusterWorkers:
         try:
             from distributed import Client
         except ImportError:
-            raise InputError(
-                "--cluster needs the extra named cluster.\nIn regtool's folder, run: pip install '.[cluster]'"
-            ) from None
+            raise missing_extra("--cluster", "cluster") from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._address, self._sent = address, dict[int, Any]()
         try:

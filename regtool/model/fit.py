@@ -15,7 +15,9 @@ from regtool.diagnosis.intervals import optimism
 from regtool.diagnosis.measures import Results
 from regtool.engine import training
 from regtool.engine.evaluation import Evaluator
+from regtool.engine.gradient_check import GradientCheck
 from regtool.engine.penalties import penalty
+from regtool.engine.settings import ModelSettings, StackSettings
 from regtool.engine.state import ModelState, StackState, history_columns
 from regtool.model.averaging import averaging_gain, fold_outputs
 from regtool.model.illustrations import Illustrations, illustrate
@@ -24,6 +26,7 @@ from regtool.model.outputs import EpochJudge
 from regtool.model.resolving import ResolvedConfig, resolve
 
 _ROWS_FOR_DEAD_UNITS = 500
+_FEWEST_LAYERS_FOR_SIGNAL = 3
 _SPLITS: tuple[str, ...] = ("train", "train_dev", "dev", "test", "folds")
 
 
@@ -46,6 +49,7 @@ class FoldNets:
     theta: Array
     history: Array
     training: TrainingFacts
+    dropout_losses: Array  # (points, 2): an epoch, and the loss
 
 
 def fit(config: Config, dataset: Dataset) -> Fit:
@@ -82,7 +86,9 @@ def train_fold(
                 starting_cost=first.starting_loss
                 + penalty(first.weights, stack.architecture, own.penalties, len(train.targets)),
             )
-            found.append(FoldNets(last.weights, last.history, facts))
+            if fold == 0:
+                facts = _with_starting_signal(facts, stack, own, train)
+            found.append(FoldNets(last.weights, last.history, facts, np.array(last.dropout_losses)))
     return found
 
 
@@ -110,6 +116,7 @@ def deliver(config: Config, dataset: Dataset, folds: Sequence[FoldNets], score_t
             each, average = fold_outputs(model, len(folds), unseen), model.score(unseen).outputs
             facts = replace(facts, averaging=averaging_gain(resolved.judge, each, average))
         shown = illustrate(model, dataset, results["dev"], resolved.stack.augmentation).allowed_by(resolved.written)
+        shown = replace(shown, dropout_losses=folds[0].dropout_losses.T if folds[0].dropout_losses.size else None)
     in_order = {name: results[name] for name in _SPLITS if name in results}
     return Fit(resolved.written, facts, diverged.history, model, in_order, shown)
 
@@ -135,9 +142,7 @@ def _calibrated(
     model = Model(replace(stack.architecture, ensemble=len(theta)), preprocessing, theta, calibration)
     if len(folds) == 1:
         return model, {"train": trained[0], "dev": held_out[0]}
-    train, dev = Results.joined(trained), Results.pooled(held_out)
-    # A row counts for several nets, which tells less than as many rows would.
-    train = replace(train, groups=train.rows if train.groups is None else train.groups)
+    train, dev = Results.joined(trained).counted_once, Results.pooled(held_out)
     return model, {"train": train, "dev": dev, "folds": dev}
 
 
@@ -156,6 +161,18 @@ def _together(folds: Sequence[FoldNets]) -> tuple[TrainingFacts, Array]:
         seconds=sum(own.seconds for own in each),
     )
     return facts, history
+
+
+def _with_starting_signal(
+    facts: TrainingFacts, stack: StackSettings, net: ModelSettings, train: ScaledRows
+) -> TrainingFacts:
+    """In float64, where a signal that vanishes or explodes can still be seen. Few layers show neither."""
+    if len(stack.architecture.weights) < _FEWEST_LAYERS_FOR_SIGNAL:
+        return facts
+    sizes, norms = (
+        np.log10(np.nan_to_num(own).clip(1e-300, 1e300)) for own in GradientCheck(stack, net, train).signal()
+    )
+    return replace(facts, log_activations=tuple(sizes.tolist()), log_gradients=tuple(norms.tolist()))
 
 
 def _epoch_optimism(state: ModelState, judge: EpochJudge, targets: Array, groups: Array | None) -> float:

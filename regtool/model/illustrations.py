@@ -7,15 +7,17 @@ import numpy as np
 from regtool.array_types import Array
 from regtool.config import Config
 from regtool.data.columns import Column, TextColumn, spell_value
-from regtool.data.prepare.dataset import Dataset, Split
+from regtool.data.prepare.dataset import Dataset, ScaledRows, Split
 from regtool.data.prepare.encoding import EncodedPixels, dense
 from regtool.diagnosis.measures import Results
 from regtool.engine.augmentation import Augmentation, augment
+from regtool.engine.signal import pre_activations
 from regtool.model.model import Model
 
 _WORST = 12
 _COLUMNS_SHOWN = 6
-_GRID = 80
+_GRID = 100
+_BINS, _VALUES_COUNTED = 61, 20_000
 _POINTS = 500
 _LARGEST_SIDE = 96
 
@@ -30,8 +32,11 @@ class Illustrations:
     augmented: Array | None = None  # six pictures of each of three, the original first
     boundary_names: Array | None = None
     boundary_axes: Array | None = None  # (2, grid)
-    boundary_grid: Array | None = None  # the prediction at each point
+    boundary_grid: Array | None = None  # the prediction at each point; for two classes, from 0 to 1 with the cut at ½
     boundary_points: Array | None = None  # (3, rows): both inputs, and the truth
+    weights: Array | None = None  # a histogram, (2, bins): their middles and their shares
+    pre_activations: Array | None = None  # likewise
+    dropout_losses: Array | None = None  # (2, points): epochs, and the loss with dropout on
 
     def allowed_by(self, config: Config) -> "Illustrations":
         """Without raw rows and pictures, unless the config asks for them."""
@@ -45,6 +50,9 @@ def illustrate(model: Model, dataset: Dataset, dev: Results, augmentation: Augme
     assert dev.losses is not None
     train, table = dataset.splits["train"], dataset.preprocessing.table
     found = _of_worst(dataset, np.argsort(-dev.losses, kind="stable")[:_WORST])
+    weights = np.concatenate([span.of(model.theta)[0].ravel() for span in model.architecture.weights])
+    Z = pre_activations(model.architecture, model.theta, ScaledRows(train.inputs, train.truth))
+    found = replace(found, weights=_histogram(weights), pre_activations=_histogram(Z))
     if isinstance(train.inputs, EncodedPixels) and augmentation:
         X = dense(train.inputs, np.repeat(train.sample(3), 6))
         originals = X[::6].copy()
@@ -54,6 +62,15 @@ def illustrate(model: Model, dataset: Dataset, dev: Results, augmentation: Augme
     if table and not table.categories and len(set(table.columns)) == len(dataset.preprocessing.schema.columns) == 2:
         return _with_boundary(found, model, train.subset(train.sample(_POINTS)))
     return found
+
+
+def _histogram(values: Array) -> Array | None:
+    """With a bin in the middle for 0. The outermost hundredth is left out."""
+    sample = values[:: 1 + len(values) // _VALUES_COUNTED].astype(np.float64)
+    if not len(sample) or not 0 < (reach := np.sort(np.abs(sample))[99 * len(sample) // 100]) < np.inf:
+        return None
+    counts, edges = np.histogram(sample, _BINS, (-reach, reach))
+    return np.array([(edges[:-1] + edges[1:]) / 2, counts / len(sample)])
 
 
 def _of_worst(dataset: Dataset, rows: Array) -> Illustrations:
@@ -85,7 +102,11 @@ def _with_boundary(found: Illustrations, model: Model, sample: Split) -> Illustr
         return found
     low, high = np.nanmin(points, axis=1), np.nanmax(points, axis=1)
     axes = np.linspace(low - (high - low) / 20, high + (high - low) / 20, _GRID).T
-    grid = model.predict(dict(zip(names, (axis.ravel() for axis in np.meshgrid(*axes)), strict=True))).predicted
+    said = model.predict(dict(zip(names, (axis.ravel() for axis in np.meshgrid(*axes)), strict=True)))
+    grid, P = said.predicted, said.probabilities
+    if P is not None and P.shape[1] == 2:  # which gives a smooth line
+        weighted = P * (model.calibration.costs or 1)
+        grid = weighted[:, 1] / weighted.sum(axis=1)
     return replace(
         found,
         boundary_names=np.array(names),

@@ -78,6 +78,7 @@ def _stack_settings(config: Config, dataset: Dataset) -> StackSettings:
         epochs=training.epochs,
         batch_size=m if training.batch_size == "full" else min(training.batch_size, m),
         init=config.init,
+        init_scale=config.network.init_scale,
         optimizer=training.optimizer,
         beta1=training.beta1,
         beta2=training.beta2 if training.beta2 != "auto" else 0.9 if training.optimizer == "rmsprop" else 0.999,

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 GREY = "#555555"
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#F0E442", GREY]  # Okabe and Ito's
+LINES = {"train": (PALETTE[0], "--"), "dev": (PALETTE[1], "-")}
 
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -52,6 +53,10 @@ def percent_axis(axis: "Axis", wanted: bool = True) -> None:
         axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
 
 
+def whole_numbers(axes: "Axes") -> None:
+    axes.locator_params("x", integer=True, min_n_ticks=1)
+
+
 class Canvas:
     """Collects figures by name."""
 
@@ -76,7 +81,7 @@ class Canvas:
             axes.xaxis.set_label_coords(0.5, -0.13)
             axes.yaxis.set_label_coords(-0.17, 0.5)
             yield axes
-            if axes.get_legend_handles_labels()[0]:
+            if axes.get_legend_handles_labels()[0] and not axes.get_legend():
                 axes.legend(
                     loc="lower center",
                     bbox_to_anchor=(0.5, 0.99),

@@ -47,8 +47,7 @@ def diagnosis_page(
         error_sections=outline.error_sections(diagnosis),
         probed=outline.probed(diagnosis),
         notes=[*diagnosis.notes, *filter(None, [not diagnosis.outlook and outline.other_models(diagnosis)])],
-        # As images, so that nothing in a figure from someone else's run can act in the page.
-        figures={name: examples.data_uri(svg.encode(), "svg+xml") for name, svg in figures.items()},
+        figures=_as_images(figures),
         confusion=dev and examples.confusion(dev, len(data.classes)),
         by_class=dev and quality.by_class(dev, data.classes)[:_CLASSES_LISTED],
         other_measures=dev and quality.other_measures(dev, data.measure.regression),
@@ -60,13 +59,16 @@ def diagnosis_page(
     )
 
 
-def overview_page(overview: Overview) -> str:
-    figure = None
-    if overview.curve:
-        from regtool.report.figures import draw_sweep
+def overview_page(overview: Overview, figures: Mapping[str, str] | None = None) -> str:
+    from regtool.report.overview_figures import draw_overview
 
-        figure = examples.data_uri(draw_sweep(overview.curve).encode(), "svg+xml")
-    return rendered("overview.html", title=overview.headline, overview=overview, figure=figure)
+    drawn = draw_overview(overview) if figures is None else figures
+    return rendered("overview.html", title=overview.headline, overview=overview, figures=_as_images(drawn))
+
+
+def _as_images(figures: Mapping[str, str]) -> dict[str, str]:
+    """So that nothing in a figure from someone else's run can act in the page."""
+    return {name: examples.data_uri(svg.encode(), "svg+xml") for name, svg in figures.items()}
 
 
 def framed(page: str) -> str:

@@ -81,6 +81,7 @@ class ComparedRun(TrialRecord):
     settings: dict[str, Any]
     against: str | None
     gain: Estimate | None
+    other_split: bool
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,8 @@ class ComparisonRecord(Record):
     runs: list[ComparedRun]
     differing: list[str]
     unreadable: dict[str, str]  # the cause, by path
+    page: str | None = None
+    csv: str | None = None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from regtool.diagnosis.diagnose import Diagnosis
 from regtool.diagnosis.evidence import Remedy
 from regtool.diagnosis.intervals import Estimate
 from regtool.diagnosis.measures import gain_text
-from regtool.diagnosis.outlook import THIS_NET
+from regtool.diagnosis.outlook import THIS_MODEL
 from regtool.exceptions import counted
 from regtool.report import errors_text
 
@@ -21,6 +21,8 @@ class Gain:
 
 def subject(diagnosis: Diagnosis) -> str:
     data, config = diagnosis.evidence.data, diagnosis.evidence.config
+    if estimator := diagnosis.evidence.estimator:
+        return f"{estimator.name}, from {'the pictures' if data.images else counted(data.columns, 'column')} of X"
     if config is None:
         return ""
     path, generated = config.data.path, config.data.generate
@@ -67,11 +69,11 @@ def step_text(remedy: Remedy) -> str:
 
 
 def ranking(diagnosis: Diagnosis) -> list[tuple[str, str]]:
-    """This net and its rivals with their errors, the best first."""
+    """This model and its rivals with their errors, the best first."""
     if not diagnosis.outlook:
         return []
     own, text = diagnosis.evidence.like_train.value, diagnosis.evidence.data.measure.text
-    errors = {THIS_NET: own} | {
+    errors = {THIS_MODEL: own} | {
         name: max(0, own - rival.gain.value) for name, rival in diagnosis.outlook.rivals.items()
     }
     return [(name, text(errors[name])) for name in sorted(errors, key=errors.__getitem__)]
@@ -80,15 +82,17 @@ def ranking(diagnosis: Diagnosis) -> list[tuple[str, str]]:
 def other_models(diagnosis: Diagnosis) -> str:
     """The rivals' errors, or without them the baselines'."""
     data = diagnosis.evidence.data
-    if errors := [f"{name} {error}" for name, error in ranking(diagnosis) if name != THIS_NET]:
+    if errors := [f"{name} {error}" for name, error in ranking(diagnosis) if name != THIS_MODEL]:
         return f"Rivals, on the {_rows(data.rows[data.baselines_split], data.baselines_split)}: {'; '.join(errors)}."
+    if not diagnosis.verdicts:
+        return ""
     names = {"constant": "a constant guess", "linear": "a linear model"}
     sentences = [
         f"on the {_rows(data.rows[split], split)}, "
         + " and ".join(f"{names.get(name, name)} has {data.measure.text(own.value)}" for name, own in baselines.items())
         for split, baselines in data.baselines_by_split.items()
     ]
-    return f"For comparison: {'; '.join(sentences)}." if sentences and diagnosis.verdicts else ""
+    return f"For comparison: {'; '.join(sentences)}." if sentences else ""
 
 
 def _rows(count: int, split: str) -> str:

@@ -21,7 +21,7 @@ def draw_outlook(evidence: Evidence, outlook: Outlook) -> str:
         least, most = ([known, measure.plain(best - gain)] for gain in (outlook.rows.low, outlook.rows.high))
         axes.fill_between([here, there], least, most, color=PALETTE[0], alpha=0.15, linewidth=0)
         axes.plot([here, here], [own, known], color=PALETTE[1], linewidth=2)
-        axes.plot(here, own, "s", color=PALETTE[1], markersize=8, label="this net")
+        axes.plot(here, own, "s", color=PALETTE[1], markersize=8, label="this model")
         axes.plot(here, known, "o", color=PALETTE[0], markersize=5, label="best known")
         axes.plot([here, there], [known, floor], "--", color=PALETTE[0], label="forecast")
         axes.set_xticks(np.log2(ticks), [f"{count:,}" for count in ticks])

@@ -1,65 +1,71 @@
-"""The overview of each command that looks at many runs, and of `check`."""
+"""The overview of each search, and of `check`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from regtool.analysis.inspection import GRADIENT_TOLERANCE, Inspection
-from regtool.config import flatten
 from regtool.config.changes import describe, short_key
 from regtool.config.yaml_text import inline
-from regtool.diagnosis.intervals import Estimate
 from regtool.diagnosis.measures import gain_text
 from regtool.diagnosis.notes import ONE_SEED
 from regtool.exceptions import counted
 from regtool.report import json_records as records
-from regtool.report.overview import Curve, Overview
+from regtool.report import trial_rows
+from regtool.report.overview import Boundary, Curve, HeatMap, Overview, Record
+from regtool.report.trial_rows import GAINS, band, boundary, cells, headings, legend
 from regtool.search.ablate import Ablation
 from regtool.search.sweep import Sweep
 from regtool.search.trials import Trial, best_of
 from regtool.search.tune import Tuning
 from regtool.shell import command, short_path
 
-_LEGEND = "In a verdict, ? marks what is not firm."
-_GAINS = "A gain is how much lower the dev error is on the same rows, with its 95% interval."
+_AMOUNTS, _FITS = ("Too little", "Just right", "Too much"), ("Overfits", "Just right", "Underfits")
 _MORE_SEEDS = f"{ONE_SEED} --seeds 3 measures it."
 
 
 def of_sweep(sweep: Sweep) -> Overview:
-    name, best, trials = short_key(sweep.key), sweep.best, sweep.trials
-    labels = [inline(sweep.value(trial)) for trial in trials]
+    name, best, trials = ", ".join(map(short_key, sweep.keys)), sweep.best, sweep.trials
+    labels = [sweep.label(trial) for trial in trials]
     marks = ["best" if trial is best else "ties" if trial in sweep.tied else "" for trial in trials]
-    swept = [records.SweptTrial(**vars(_record(own)), value=sweep.value(own), ties=own in sweep.tied) for own in trials]
+    swept = [
+        records.SweptTrial(**vars(trial_rows.record(own)), value=sweep.value(own), ties=own in sweep.tied)
+        for own in trials
+    ]
     winner = records.SweepWinner(**vars(_winner(best, sweep.best_config)), value=sweep.value(best)) if best else None
-    record = records.SweepRecord(short_path(sweep.folder), sweep.key, swept, winner, sweep.notes)
-    rows = [[label, *_cells(trial), mark] for label, trial, mark in zip(labels, trials, marks, strict=True)]
-    columns = [name, *_headings(trials[0]), ""]
+    record = records.SweepRecord(short_path(sweep.folder), ",".join(sweep.keys), swept, winner, sweep.notes)
+    rows = [[label, *cells(trial), mark] for label, trial, mark in zip(labels, trials, marks, strict=True)]
+    columns = [name, *headings(trials[0]), ""]
     if best is None:
         advice = {"See why": command("diagnose", trials[0].run.path)}
         return Overview("Every trial diverged.", columns, rows, record, commands=advice, failed=True)
-    train, dev = ([_band(trial, split) for trial in trials] for split in ("train", "dev"))
+    is_grid = len(sweep.keys) > 1
     return Overview(
-        f"Best {name}: {inline(sweep.value(best))}, with a dev {best.measure.name} of {best.measure.text(best.dev)}.",
+        f"Best {name}: {sweep.label(best)}, with a dev {best.measure.name} of {best.measure.text(best.dev)}.",
         columns,
         rows,
         record,
-        [*sweep.notes, _on_winner(best), *_on_seeds(best), *_legend(rows)],
+        [*sweep.notes, _on_winner(best), *_on_seeds(best), *legend(rows)],
         _next_commands(best, sweep.best_config),
         trials.index(best),
-        Curve(name, best.measure.name, labels, train, dev, trials.index(best)),
+        None if is_grid else _curve(name, labels, trials, best),
+        _heat_map(sweep, best) if is_grid else None,
+        boundaries=_three_boundaries(sweep, best),
     )
 
 
 def of_tuning(tuning: Tuning) -> Overview:
     first, last = tuning.steps[0].trial, tuning.steps[-1].trial
     steps = [
-        records.StepRecord(**vars(_record(step.trial)), set=step.remedy.set, why=step.why, gain=step.remedy.gain)
+        records.StepRecord(
+            **vars(trial_rows.record(step.trial)), set=step.remedy.set, why=step.why, gain=step.remedy.gain
+        )
         for step in tuning.steps
         if step.remedy
     ]
     winner = _winner(last, tuning.best_config) if last.completed else None
     record = records.TuningRecord(
         short_path(tuning.folder),
-        _record(first),
+        trial_rows.record(first),
         steps,
         winner,
         tuning.trials,
@@ -67,8 +73,8 @@ def of_tuning(tuning: Tuning) -> Overview:
         last.diagnosis.headline,
         last.diagnosis.to_json()["outlook"],
     )
-    rows = [[step.remedy.title if step.remedy else "As given", *_cells(step.trial)] for step in tuning.steps]
-    columns = ["step", *_headings(first)]
+    rows = [[step.remedy.title if step.remedy else "As given", *cells(step.trial)] for step in tuning.steps]
+    columns = ["step", *headings(first)]
     if not last.completed:
         return Overview("Training diverges, and no remedy cures it.", columns, rows, record, failed=True)
     path = [f"Step {number}: {describe(step.set)}, because {step.why}." for number, step in enumerate(steps, start=1)]
@@ -82,6 +88,7 @@ def of_tuning(tuning: Tuning) -> Overview:
         [*path, tuning.ending, _on_winner(last), *[ONE_SEED] * bool(path), last.diagnosis.headline],
         _next_commands(last, tuning.best_config),
         len(rows) - 1,
+        _curve("", [row[0] for row in rows], [step.trial for step in tuning.steps], last),
     )
 
 
@@ -89,44 +96,32 @@ def of_ablation(ablation: Ablation) -> Overview:
     labels, trials = list(ablation.trials), list(ablation.trials.values())
     gains = [None, *(trial.gain_over(trials[0]) for trial in trials[1:])]
     entries = list(zip(labels, trials, gains, strict=True))
-    ablated = [records.AblatedTrial(**vars(_record(trial)), value=label, gain=gain) for label, trial, gain in entries]
+    ablated = [
+        records.AblatedTrial(**vars(trial_rows.record(trial)), value=label, gain=gain) for label, trial, gain in entries
+    ]
     record = records.AblationRecord(short_path(ablation.folder), ablated)
     rows = [
-        [label, *_cells(trial)[:2], gain_text(gain) if gain else "" if trial.completed else trial.status]
+        [label, *cells(trial)[:2], gain_text(gain) if gain else "" if trial.completed else trial.status]
         for label, trial, gain in entries
     ]
-    columns, best = ["regularizer", *_headings(trials[0])[:2], "gain over none"], best_of(trials)
+    columns, best = ["regularizer", *headings(trials[0])[:2], "gain over none"], best_of(trials)
     if best is None:
         return Overview("Every trial diverged.", columns, rows, record, failed=True)
     headline = f"Lowest dev {best.measure.name}: {best.measure.text(best.dev)}, with {labels[trials.index(best)]}."
     commands = {"Its diagnosis": command("diagnose", best.run.path)}
-    return Overview(headline, columns, rows, record, [_GAINS, *_on_seeds(best)], commands, trials.index(best))
+    notes, curve = [GAINS, *_on_seeds(best)], _curve("", labels, trials, best)
+    return Overview(headline, columns, rows, record, notes, commands, trials.index(best), curve)
 
 
-def of_runs(trials: Sequence[Trial], unreadable: Mapping[Path, str]) -> Overview:
-    settings, names = [flatten(trial.run.config) for trial in trials], _distinct_names(trials)
-    compared = (key for key in settings[0] if key not in ("name", "training.threads"))
-    keys = [key for key in compared if any(own[key] != settings[0][key] for own in settings)]
-    entries, notes = [], []
-    for index, trial in enumerate(trials):
-        own, (first, gain) = {key: settings[index][key] for key in keys}, _first_comparable(trial, trials[:index])
-        against = short_path(trials[first].run.path) if gain else None
-        entries.append(records.ComparedRun(**vars(_record(trial)), settings=own, against=against, gain=gain))
-        if gain:
-            changes = describe({key: value for key, value in own.items() if value != settings[first][key]})
-            notes.append(f"{names[index]} is {names[first]} with {changes or 'no change'}: gain {gain_text(gain)}.")
-        elif keys:
-            given = {key: value for key, value in own.items() if value not in (None, [], {})}
-            notes.append(f"{names[index]}: {describe(given)}.")
-    rows = [[name, *_cells(trial)] for name, trial in zip(names, trials, strict=True)]
-    notes += ([_GAINS, ONE_SEED] if any(entry.gain for entry in entries) else []) + _legend(rows)
-    causes = {short_path(path): cause for path, cause in unreadable.items()}
-    notes += [f"Left out {path}: {cause}" for path, cause in causes.items()]
-    runs = counted(len(trials), "run")
-    headline = f"{runs}, which differ in {counted(len(keys), 'setting')}." if len(trials) > 1 else f"{runs}."
-    return Overview(
-        headline, ["run", "train", "dev", "verdict"], rows, records.ComparisonRecord(entries, keys, causes), notes
-    )
+def of_probe(trials: Sequence[Trial]) -> Overview:
+    """For the probe's own folder. Its verdicts are in the run's report."""
+    best = best_of(trials)
+    ranked = sorted(trials, key=lambda trial: trial.dev if trial.completed else float("inf"))
+    labels = [describe(trial.changes) for trial in ranked]
+    rows = [[label, *cells(trial)] for label, trial in zip(labels, ranked, strict=True)]
+    columns = ["changes", *(headings(trials[0]) if trials else ("train", "dev", "verdict"))]
+    curve = _curve("", labels, ranked, best) if best else None
+    return Overview(f"A probe of {counted(len(trials), 'trial')}.", columns, rows, Record(), legend(rows), curve=curve)
 
 
 def of_inspection(found: Inspection) -> Overview:
@@ -143,56 +138,32 @@ def of_inspection(found: Inspection) -> Overview:
     return Overview(headline, ["layer", "activation size", "gradient norm"], shown, record, notes, failed=not record.ok)
 
 
-def _distinct_names(trials: Sequence[Trial]) -> list[str]:
-    """Each run's name; or its path, where another has that name too."""
-    names = [trial.run.path.name for trial in trials]
-    return [
-        short_path(trial.run.path) if names.count(name) > 1 else name for name, trial in zip(names, trials, strict=True)
-    ]
+def _curve(parameter: str, labels: list[str], trials: Sequence[Trial], best: Trial) -> Curve:
+    train, dev = ([band(trial, split) for trial in trials] for split in ("train", "dev"))
+    return Curve(parameter, best.measure.name, labels, train, dev, list(trials).index(best))
 
 
-def _first_comparable(trial: Trial, earlier: Sequence[Trial]) -> tuple[int, Estimate | None]:
-    """The first that was judged on the same rows in the same way, and the gain over it."""
-    for index, other in enumerate(earlier):
-        if other.measure.metric == trial.measure.metric and (
-            gain := Trial({}, trial.runs, other.measure).gain_over(other)
-        ):
-            return index, gain
-    return 0, None
+def _heat_map(sweep: Sweep, best: Trial) -> HeatMap:
+    labels = [list(dict.fromkeys(inline(trial.changes[key]) for trial in sweep.trials)) for key in sweep.keys]
+    errors = [trial.measure.plain(trial.dev) if trial.completed else None for trial in sweep.trials]
+    across = len(labels[1])
+    dev = [errors[start : start + across] for start in range(0, len(errors), across)]
+    place = divmod(sweep.trials.index(best), across)
+    return HeatMap(list(map(short_key, sweep.keys)), best.measure.name, labels, dev, place)
 
 
-def _headings(trial: Trial) -> list[str]:
-    return [f"train {trial.measure.name}", f"dev {trial.measure.name}", "verdict"]
-
-
-def _cells(trial: Trial) -> list[str]:
-    if not trial.completed:
-        return ["", "", trial.status]
-    text, spread = trial.measure.text, trial.spread
-    plus_minus = "" if spread is None else f" ±{text(trial.measure.share(spread)).rstrip('%')}"
-    return [text(trial.train), text(trial.dev) + plus_minus, trial.diagnosis.label]
-
-
-def _legend(rows: list[list[str]]) -> list[str]:
-    legend = [_LEGEND] if any("?" in row[3] for row in rows) else []
-    spread = "± is the standard deviation over the seeds, or else the folds."
-    return [*legend, spread] if any("±" in row[2] for row in rows) else legend
-
-
-def _record(trial: Trial) -> records.TrialRecord:
-    paths, plain = [short_path(run.path) for run in trial.runs], trial.measure.plain
-    if not trial.completed:
-        return records.TrialRecord(trial.status, None, None, None, None, paths[0], paths)
-    errors = plain(trial.train), plain(trial.dev), trial.spread
-    return records.TrialRecord(trial.status, *errors, trial.diagnosis.label, paths[0], paths)
-
-
-def _band(trial: Trial, split: str) -> Estimate | None:
-    """The first seed's interval, around the mean of all seeds."""
-    if not trial.completed:
-        return None
-    own = trial.diagnosis.errors[trial.diagnosis.evidence.judged if split == "dev" else split]
-    return own.shifted(trial.measure.plain(getattr(trial, split)) - own.value)
+def _three_boundaries(sweep: Sweep, best: Trial) -> list[Boundary]:
+    """The closest fit to train, the best on dev, and the loosest fit."""
+    completed, words = [trial for trial in sweep.trials if trial.completed], _FITS
+    if all(key.startswith("regularization.") for key in sweep.keys):
+        words = _AMOUNTS
+    chosen = min(completed, key=lambda trial: trial.train), best, max(completed, key=lambda trial: trial.train)
+    found = []
+    for trial, word in zip(chosen, words, strict=True):
+        if trial is not best or word == words[1]:
+            remark = "Ties with the best" if trial is not best and trial in sweep.tied else word
+            found.append(boundary(describe(trial.changes), trial, remark))
+    return [own for own in found if own]
 
 
 def _winner(trial: Trial, config: Path | None) -> records.Winner:

@@ -8,11 +8,10 @@ from regtool.diagnosis.measures import Results
 from regtool.files import make_folder, write_text
 from regtool.model.illustrations import Illustrations
 from regtool.report import markdown
-from regtool.report.overview import Overview
 from regtool.runs.records import write_record
 from regtool.runs.run import FIGURES, REPORT_HTML, REPORT_JSON, REPORT_MARKDOWN, RunFolder
 
-_DRAWN_LAST = "gradients"
+_DRAWN_LAST = "cost"
 
 
 def publish_run(diagnosis: Diagnosis, run: RunFolder, html: bool) -> None:
@@ -21,16 +20,7 @@ def publish_run(diagnosis: Diagnosis, run: RunFolder, html: bool) -> None:
 
 def publish_diagnosis(diagnosis: Diagnosis, folder: Path, html: bool, page: Callable[[], str]) -> None:
     make_folder(folder)
-    _publish(folder, markdown.diagnosis_text(diagnosis, _title(diagnosis)), html, page, diagnosis.to_json())
-
-
-def publish_overview(overview: Overview, folder: Path, html: bool) -> None:
-    def page() -> str:
-        from regtool.report.html import overview_page
-
-        return overview_page(overview)
-
-    _publish(folder, markdown.overview_text(overview), html, page, overview.to_json())
+    write_reports(folder, markdown.diagnosis_text(diagnosis, _title(diagnosis)), html, page, diagnosis.to_json())
 
 
 def page_of(
@@ -59,14 +49,19 @@ def page_of_run(diagnosis: Diagnosis, run: RunFolder, keep_figures: bool = False
     if _DRAWN_LAST in kept and (shown.boundary_grid is None or {"boundary", "regions"} & set(kept)):
         return page_of(diagnosis, dev, shown, {name: path.read_text("utf-8", "replace") for name, path in kept.items()})
     figures = _drawn(diagnosis, dev, shown)
-    if keep_figures and figures and not folder.is_symlink():
-        make_folder(folder)
-        for name in sorted(figures, key=lambda name: name == _DRAWN_LAST):
-            write_text(folder / f"{name}.svg", figures[name])
+    if keep_figures:
+        write_figures(folder, figures)
     return page_of(diagnosis, dev, shown, figures)
 
 
-def _publish(folder: Path, text: str, html: bool, page: Callable[[], str], record: object) -> None:
+def write_figures(folder: Path, figures: dict[str, str]) -> None:
+    if figures and not folder.is_symlink():
+        make_folder(folder)
+        for name in sorted(figures, key=lambda name: name == _DRAWN_LAST):
+            write_text(folder / f"{name}.svg", figures[name])
+
+
+def write_reports(folder: Path, text: str, html: bool, page: Callable[[], str], record: object) -> None:
     """A page that is already there is renewed even without `html`, so that it never contradicts the others."""
     write_text(folder / REPORT_MARKDOWN, text)
     if html or (folder / REPORT_HTML).exists():
@@ -75,7 +70,7 @@ def _publish(folder: Path, text: str, html: bool, page: Callable[[], str], recor
 
 
 def _drawn(diagnosis: Diagnosis, dev: Results | None, shown: Illustrations) -> dict[str, str]:
-    if not (dev or diagnosis.evidence.history):
+    if not (dev or diagnosis.evidence.history) or diagnosis.evidence.data.refit_of:
         return {}
     from regtool.report.figures import draw_run
 

@@ -46,7 +46,7 @@ def show_diagnosis(diagnosis: Diagnosis) -> None:
 
 def show_overview(overview: Overview) -> None:
     lines = [_BLANK, *_wrapped(overview.headline, "bold"), _BLANK, *_table(overview), _BLANK]
-    if (curve := overview.curve) and len(curve.labels) > 2:
+    if (curve := overview.curve) and curve.parameter and len(curve.labels) > 2:
         train, dev = ([point.value if point else np.nan for point in points] for points in (curve.train, curve.dev))
         lines += _plot(train, dev, curve.metric, f"{curve.parameter} {curve.labels[0]}", curve.labels[-1])
     lines += [line for note in overview.notes for line in _wrapped(note)]

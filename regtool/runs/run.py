@@ -18,6 +18,7 @@ from regtool.diagnosis.rivals import CONSTANT, Comparison
 from regtool.engine.state import SCORES, history_columns
 from regtool.exceptions import InputError, listing
 from regtool.files import make_folder, read_npz, reading, write_npz, write_text
+from regtool.model.calibration import Calibration
 from regtool.model.fit import Fit
 from regtool.model.illustrations import Illustrations
 from regtool.model.model import Model
@@ -47,6 +48,7 @@ class Provenance:
     versions: dict[str, str]
     data_hash: str
     data: DataFacts
+    calibration: Calibration | None = None  # of the source run, since a refit has no rows to fit one on
 
 
 @dataclass(frozen=True)
@@ -75,20 +77,23 @@ class RunFolder:
         return cls(path)
 
     @classmethod
-    def create(cls, parent: Path, config: Config, data_hash: str, data: DataFacts) -> "RunFolder":
+    def create(
+        cls, parent: Path, config: Config, data_hash: str, data: DataFacts, calibration: Calibration | None = None
+    ) -> "RunFolder":
         run = cls(parent)
 
         def fill(draft: Path) -> None:
             run.path = draft
-            run.begin(config, data_hash, data)
+            run.begin(config, data_hash, data, calibration)
 
         run.path = new_folder(parent, config.name or "", fill)
         return run
 
-    def begin(self, config: Config, data_hash: str, data: DataFacts) -> None:
+    def begin(self, config: Config, data_hash: str, data: DataFacts, calibration: Calibration | None = None) -> None:
         make_folder(self.path)
         versions = {"regtool": VERSION, "python": platform.python_version(), "numpy": np.__version__}
-        self._write_start(config, Provenance(FORMAT, datetime.now(UTC).isoformat(), versions, data_hash, data))
+        now = datetime.now(UTC).isoformat()
+        self._write_start(config, Provenance(FORMAT, now, versions, data_hash, data, calibration))
 
     def upgrade(self, data: Callable[[], DataFacts]) -> None:
         """Before an unfinished run goes on, since it will be finished in today's format."""
@@ -135,6 +140,13 @@ class RunFolder:
                 f"Put the old data back, or start anew with: {command('train', self.path / CONFIG)}"
             )
 
+    def require_held_out_rows(self) -> None:
+        if source := self.provenance.data.refit_of:
+            raise InputError(
+                f"{self.path} learnt from every row, so none is left to judge it by.\n"
+                f"Use the run that it was refitted from, {source.name}."
+            )
+
     @property
     def finished(self) -> bool:
         return (self.path / "outcome.json").exists()
@@ -171,7 +183,8 @@ class RunFolder:
         results = read_results(self.path / "results.npz", classes) | (
             read_results(test, classes) if test.exists() else {}
         )
-        if lacking := set(self.provenance.data.rows) - {"test"} - set(results) or {"train", "dev"} - set(results):
+        needed = {"train"} if self.provenance.data.refit_of else {"train", "dev", *self.provenance.data.rows} - {"test"}
+        if lacking := needed - set(results):
             raise damaged(self.path / "results.npz", f"it lacks {listing(lacking)}")
         return results
 

@@ -30,6 +30,7 @@ _FIXED: dict[str, list[Any]] = {
     "noise": [0, 0.05, 0.1, 0.2, 0.4, 0.8],
     "activation": ["relu", "tanh", "sigmoid"],
     "init": ["he", "xavier", "small"],
+    "init_scale": [0.25, 0.5, 1, 1.5, 2],
     "ensemble": [1, 2, 4, 8],
     "optimizer": ["muon", "adam", "rmsprop", "momentum", "sgd"],
     "schedule": ["constant", "cosine"],

@@ -21,11 +21,12 @@ from regtool.search.sweep import more_data
 from regtool.search.trials import Trial, optimism_of_choosing
 
 
-def probe(run: RunFolder, options: SearchOptions) -> Probe:
+def probe(run: RunFolder, options: SearchOptions) -> tuple[Probe, Search]:
     if (status := run.training.status) != "completed":
         raise InputError(
             f"{run.path} is {status}, so there is nothing to compare remedies with.\nDiagnose it without --probe."
         )
+    run.require_held_out_rows()
     datasets = DatasetCache()
     run.require_same_data(datasets.raw(run.config).digest)
     search = Search(run.config, datasets, options)
@@ -42,7 +43,7 @@ def probe(run: RunFolder, options: SearchOptions) -> Probe:
         trials = search.train([*(remedy.set for remedy in remedies), *curve])
     own = Trial({}, [run], evidence.data.measure)
     measured = measure_remedies(remedies, trials[: len(remedies)], own)
-    return as_probe(measured, more_data([*trials[len(remedies) :], own]))
+    return as_probe(measured, more_data([*trials[len(remedies) :], own])), search
 
 
 def as_probe(measured: Sequence[tuple[Remedy, Trial]], on_more_data: str = "") -> Probe:

@@ -44,6 +44,7 @@ class Search:
         self.datasets, self._options = datasets, options
         self._facts: dict[tuple[DataConfig, DiagnosisConfig], DataFacts] = {}
         self._runs: dict[Config, RunFolder] = {}
+        self._trials: dict[Path, Trial] = {}
         self._rivals: tuple[str, Rivals] | None = None
         self.base = self.resolved(config)
 
@@ -108,7 +109,13 @@ class Search:
             if fit.model and (rivals := self.rivals_for(fit.config)):
                 run.write_comparison(standing(rivals, fit.results, fit.training, self.facts(fit.config).measure))
             run.finish(fit)
+        self._trials |= {trial.run.path: trial for trial in trials if all(run.finished for run in trial.runs)}
         return trials
+
+    @property
+    def trials(self) -> list[Trial]:
+        """All that have ended, each once."""
+        return list(self._trials.values())
 
     def finalize_winner(self, winner: Trial, trials: Sequence[Trial]) -> Path:
         """Scores the test set, for this one run alone, and writes its config."""

@@ -1,7 +1,8 @@
-"""One setting over many values, on one split and seed."""
+"""One setting or a grid of two over many values, on one split and seed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,14 @@ from regtool.search.search import Search
 from regtool.search.trials import Trial, best_of
 
 _EXTENSIONS = 3
+_MOST_ALONG_A_GRID = 6  # of the usual values
 _NO_EFFECT = ("diagnosis", "name", "training.threads")
 
 
 @dataclass(frozen=True)
 class Sweep:
     folder: Path
-    key: str
+    keys: list[str]
     trials: list[Trial]
     best: Trial | None  # none if all diverged
     best_config: Path | None
@@ -31,34 +33,40 @@ class Sweep:
     notes: list[str]
 
     def value(self, trial: Trial) -> Any:
-        return trial.changes[self.key]
+        """In a grid, a list."""
+        values = [trial.changes[key] for key in self.keys]
+        return values if len(values) > 1 else values[0]
+
+    def label(self, trial: Trial) -> str:
+        return ", ".join(inline(trial.changes[key]) for key in self.keys)
 
 
-def swept_key(parameter: str) -> str:
-    key = resolve_key(parameter)
-    if key.startswith(_NO_EFFECT):
+def swept_keys(parameter: str) -> list[str]:
+    keys = [resolve_key(name.strip()) for name in parameter.split(",")]
+    if key := next((key for key in keys if key.startswith(_NO_EFFECT)), None):
         raise InputError(
             f"{key} does not change what is learnt, so there is nothing to sweep.\nTry lambda or keep_prob."
         )
-    return key
+    if len(keys) > 2 or len(set(keys)) < len(keys):
+        raise InputError(f"A sweep takes one setting, or two different ones, not {parameter}.\nFor more, use tune.")
+    return keys
 
 
-def sweep(search: Search, key: str, values: Sequence[Any] | str | None, seeds: int) -> Sweep:
-    given = grids.parse_values(values, key) if isinstance(values, str) else values
-    base, facts = search.base, search.facts(search.base)
-    tried = list(
-        {inline(value): value for value in (grids.usual_values(key, base, facts) if given is None else given)}.values()
-    )
-    search.configs([{key: value} for value in tried], seeds)  # a bad value leaves no folder behind
-    feedback.say(f"Sweeping {key} over {counted(len(tried), 'value')}" + (f" and {seeds} seeds" if seeds > 1 else ""))
-    with search.opened(f"sweep-{short_key(key)}", key, tried, seeds):
-        trials = search.train([{key: value} for value in tried], seeds)
-        for _ in range(_EXTENSIONS if given is None else 0):
+def sweep(search: Search, keys: list[str], values: Sequence[Any] | str | None, seeds: int) -> Sweep:
+    base, facts, key = search.base, search.facts(search.base), keys[0]
+    tried = _values(search, keys, values)
+    settings = [dict(zip(keys, point, strict=True)) for point in product(*tried)]
+    search.configs(settings, seeds)  # a bad value leaves no folder behind
+    points = counted(len(settings), "pair" if keys[1:] else "value")
+    feedback.say(f"Sweeping {' and '.join(keys)} over {points}" + (f" and {seeds} seeds" if seeds > 1 else ""))
+    with search.opened(f"sweep-{'-'.join(map(short_key, keys))}", keys, tried, seeds):
+        trials = search.train(settings, seeds)
+        for _ in range(_EXTENSIONS if values is None and len(keys) == 1 else 0):
             best = best_of(trials)
-            if not (more := best and grids.beyond_the_edge(key, tried, best.changes[key], base, facts)):
+            if not (more := best and grids.beyond_the_edge(key, tried[0], best.changes[key], base, facts)):
                 break
             feedback.say(f"The best value lies on the edge; adding {listing(map(inline, more))}")
-            tried += more
+            tried[0] += more
             trials = sorted(
                 trials + search.train([{key: value} for value in more], seeds), key=lambda t: t.changes[key]
             )
@@ -67,7 +75,27 @@ def sweep(search: Search, key: str, values: Sequence[Any] | str | None, seeds: i
     # The best was chosen from all the others, so each comparison with it is one of many.
     gains = [(trial, best.gain_over(trial, len(trials) - 1)) for trial in trials] if best else []
     tied = [trial for trial, gain in gains if trial is best or (gain and gain.low <= 0)]
-    return Sweep(search.folder.path, key, trials, best, best_config, tied, list(_notes(key, base, trials, best, tied)))
+    notes = list(_notes(keys, base, trials, best, tied))
+    return Sweep(search.folder.path, keys, trials, best, best_config, tied, notes)
+
+
+def _values(search: Search, keys: list[str], values: Sequence[Any] | str | None) -> list[list[Any]]:
+    """For each key, without repeats."""
+    if values is None:
+        usual = [grids.usual_values(key, search.base, search.facts(search.base)) for key in keys]
+        return [own[:: -(-len(own) // _MOST_ALONG_A_GRID)] for own in usual] if keys[1:] else [list(usual[0])]
+    lists = [values] if len(keys) == 1 or isinstance(values, str) else values
+    if len(lists) != len(keys) or not all(isinstance(own, Iterable) for own in lists):
+        raise InputError(
+            "A grid needs a list of values for each of its two settings.\n"
+            "Give --values twice, as in --values 0,1,10 --values 1,0.8; or leave it out."
+        )
+    found = []
+    for key, own in zip(keys, lists, strict=True):
+        given = grids.parse_values(own, key) if isinstance(own, str) else own
+        plain = (value.tolist() if hasattr(value, "tolist") else value for value in given)
+        found.append(list({inline(value): value for value in plain}.values()))
+    return found
 
 
 def more_data(trials: Sequence[Trial]) -> str:
@@ -92,14 +120,15 @@ def more_data(trials: Sequence[Trial]) -> str:
     return f"Cannot tell whether more data would help: {step}."
 
 
-def _notes(key: str, base: Config, trials: list[Trial], best: Trial | None, tied: list[Trial]) -> Iterator[str]:
-    name = short_key(key)
-    if key == grids.ROWS:
+def _notes(keys: list[str], base: Config, trials: list[Trial], best: Trial | None, tied: list[Trial]) -> Iterator[str]:
+    name = " and ".join(map(short_key, keys))
+    if keys == [grids.ROWS]:
         yield more_data(trials)
     elif best and len(tied) == sum(trial.completed for trial in trials) > 1:
-        yield f"All values tie: on these dev rows {name} makes no difference that can be shown."
-    elif best and len(tied) > 1:
-        yield f"No difference is shown between {listing((inline(trial.changes[key]) for trial in tied), 12)}."
-    others = {own: value for own, value in active_regularizers(base).items() if own not in key.split(".")}
-    if key.startswith("regularization.") and others:
+        yield f"All values tie: on these dev rows, changing {name} makes no difference that can be shown."
+    elif best and len(tied) > 1 == len(keys):
+        yield f"No difference is shown between {listing((inline(trial.changes[keys[0]]) for trial in tied), 12)}."
+    swept = {part for key in keys for part in key.split(".")}
+    others = {own: value for own, value in active_regularizers(base).items() if own not in swept}
+    if "regularization" in swept and others:
         yield f"Other regularizers are on, and can mask the effect of {name}: {describe_regularizers(others)}."

@@ -19,6 +19,7 @@ class Trial:
     changes: Changes
     runs: list[RunFolder]  # one for each seed
     measure: Measure  # the search's, so that trials on different training rows share one scale
+    human_error: float | str | None = None  # in place of the run's own
     _diagnoses: dict[Selection | None, Diagnosis] = field(default_factory=dict, compare=False)
 
     @property
@@ -27,8 +28,9 @@ class Trial:
 
     @cached_property
     def status(self) -> str:
-        statuses = [run.training.status for run in self.runs]
-        return next((status for status in statuses if status != "completed"), "completed")
+        if unusual := [run.training.status for run in self.runs if run.training.status != "completed"]:
+            return unusual[0]
+        return "nothing held out" if self.run.provenance.data.refit_of else "completed"
 
     @property
     def completed(self) -> bool:
@@ -38,7 +40,7 @@ class Trial:
     def diagnosis(self) -> Diagnosis:
         """Made anew once the run has won, since that corrects its error."""
         if (selection := self.run.selection) not in self._diagnoses:
-            self._diagnoses[selection] = diagnose(self.run.evidence())
+            self._diagnoses[selection] = diagnose(self.run.evidence(), self.human_error)
         return self._diagnoses[selection]
 
     @property

@@ -127,7 +127,7 @@ def test_every_remedy_changes_something_and_works_when_pasted(kind):
         assert not remedy.set or changed(run.config, remedy.set) != run.config
         program, *words = shlex.split(remedy.command)
         assert program == "regtool"
-        cli(*words, "--no-html", *["--jobs", 1] * (words[0] != "train"))
+        cli(*words, *{"train": ["--no-html"], "errors": []}.get(words[0], ["--no-html", "--jobs", 1]))
 
 
 def test_bias_comes_before_variance_and_nothing_already_so_is_advised():

@@ -88,7 +88,9 @@ def test_many_clean_classes_on_few_rows_need_more_rows():
     X = inputs(900, 6)
     write_table("t.csv", **{f"x{at}": own for at, own in enumerate(X.T)}, y=np.abs(X @ inputs(6, 6, 1)).argmax(axis=1))
     cli("init", "t.csv", "--target", "y", "--set", "metric=error")
-    outlook = cli_json("train", "--no-html")["outlook"]
+    first = regtool.train("config.yaml", html=False)
+    assert first.report.decision == "change_model"  # the classes' borders are flat, which bins only blur
+    outlook = regtool.train(first, set=first.report.remedies[0].set, html=False).report.to_json()["outlook"]
     assert (
         outlook["decision"] == "more_rows" and outlook["rows"]["value"] > outlook["worth"] > outlook["model"]["value"]
     )
@@ -99,7 +101,7 @@ def test_many_clean_classes_on_few_rows_need_more_rows():
 @pytest.mark.parametrize("kind", ["coin", "number"])
 def test_noise_has_nothing_to_learn(kind, seed):
     y = noise(800, seed + 50)
-    report = fit(inputs(800, 8, seed), y > 0 if kind == "coin" else y, **OVERFIT).report
+    report = fit(inputs(800, 8, seed), y > 0 if kind == "coin" else y, **OVERFIT, folds=3).report
     assert report.headline.startswith("Nothing to learn") and report.outlook.rows.value == 0
     # Learning noise by heart costs nothing on a coin, and much on a number.
     assert report.decision == ("better_inputs" if kind == "coin" else "change_model")

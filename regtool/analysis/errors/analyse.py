@@ -45,6 +45,7 @@ class ErrorAnalysis:
 
 def analyse(run: RunFolder, tagged: Tagged, scratch: Path) -> ErrorAnalysis:
     """`scratch` is for checkpoints."""
+    run.require_held_out_rows()
     model, datasets, measure = run.model, DatasetCache(), run.provenance.data.measure
     run.require_same_data(datasets.raw(run.config).digest)
     # The model of a run with folds was once a single net, on the plain split.

@@ -17,7 +17,7 @@ from regtool.data.examples import Examples, Images, RawData
 from regtool.data.prepare.copies import copy_groups
 from regtool.data.prepare.encoding import EncodedRows, encode, fit_pixels
 from regtool.data.prepare.features import fit_features, unused_columns
-from regtool.data.prepare.mixing import with_dev_mixed_in
+from regtool.data.prepare.mixing import as_one_file, with_dev_mixed_in
 from regtool.data.prepare.preprocessing import Preprocessing
 from regtool.data.prepare.splits import group_codes, split_rows
 from regtool.data.targets import Target, class_numbers
@@ -197,6 +197,16 @@ def prepare(raw: RawData, settings: DataConfig, dtype: str = "float32") -> Datas
     splits = {name: split(*own) for name, own in rows.items()}
     pairs = [Fold(split("main", train), split("main", dev)) for train, dev in folds]
     return Dataset(raw, preprocessing, splits, pairs or [Fold(splits["train"], splits["dev"])])
+
+
+def prepare_whole(raw: RawData, settings: DataConfig, dtype: str) -> Dataset:
+    """Every row is in train, in each fold. Dev is some of those rows, since training needs one, and judges nothing."""
+    raw = as_one_file(raw)
+    truth = _truth(raw.main, raw, settings)
+    preprocessing = _fit_preprocessing(raw, np.arange(len(truth)), truth, settings)
+    train = Split(raw.main, encode(preprocessing.features, raw.main.inputs, dtype), truth, None)
+    fold = Fold(train, train.drawn(limits.FEWEST_ROWS))
+    return Dataset(raw, preprocessing, {"train": train, "dev": fold.dev}, [fold] * (settings.folds or 1))
 
 
 def _truth(examples: Examples, raw: RawData, settings: DataConfig) -> Array:

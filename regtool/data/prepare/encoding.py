@@ -9,7 +9,7 @@ import numpy as np
 from regtool.array_types import Array
 from regtool.data.columns import Table, transpose_into
 from regtool.data.examples import Images
-from regtool.data.prepare.features import TableFeatures
+from regtool.data.prepare.features import NumberFeature, TableFeatures
 from regtool.limits import require_memory
 
 _VALUES_AT_ONCE = 500_000
@@ -68,14 +68,7 @@ class EncodedTable(_Rows):
 
     @cached_property
     def _bins(self) -> tuple[Array, Array, Array]:
-        edges = [np.array(feature.edges) for feature in self.features.numbers]
-        sources = np.repeat(np.arange(len(edges)), [len(own[1:]) for own in edges])
-        lefts, rights = (np.concatenate([[], *(own[ends] for own in edges)]) for ends in (slice(-1), slice(1, None)))
-        return (
-            sources,
-            ((lefts + rights) / 2).astype(self.matrix.dtype),
-            (2 / (rights - lefts)).astype(self.matrix.dtype),
-        )
+        return bins_of(self.features.numbers, self.matrix.dtype.name)
 
     @cached_property
     def _offsets(self) -> Array:
@@ -109,6 +102,14 @@ class EncodedPixels(_Rows):
 
 
 EncodedRows = EncodedTable | EncodedPixels
+
+
+def bins_of(numbers: tuple[NumberFeature, ...], dtype: str) -> tuple[Array, Array, Array]:
+    """For each bin: the place of its number, its middle, and its slope."""
+    edges = [np.array(feature.edges) for feature in numbers]
+    sources = np.repeat(np.arange(len(edges)), [len(own[1:]) for own in edges])
+    lefts, rights = (np.concatenate([[], *(own[ends] for own in edges)]) for ends in (slice(-1), slice(1, None)))
+    return sources, ((lefts + rights) / 2).astype(dtype), (2 / (rights - lefts)).astype(dtype)
 
 
 def dense(inputs: EncodedRows, rows: Array) -> Array:

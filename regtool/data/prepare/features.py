@@ -20,7 +20,7 @@ from regtool.exceptions import InputError, listing
 NumberPart = Literal["value", "missing", "year_sin", "year_cos", "week_sin", "week_cos", "day_sin", "day_cos"]
 
 _DAY = 86_400
-_PERIODS = {"year": 365.2425 * _DAY, "week": 7 * _DAY, "day": _DAY}
+PERIODS = {"year": 365.2425 * _DAY, "week": 7 * _DAY, "day": _DAY}
 _CYCLES: dict[str, tuple[NumberPart, ...]] = {
     "number": (),
     "date": ("year_sin", "year_cos", "week_sin", "week_cos", "day_sin", "day_cos"),
@@ -66,9 +66,13 @@ class CategoryFeature:
     def width(self) -> int:
         return len(self.levels) + self.pooled
 
+    @property
+    def other(self) -> int:
+        """The code of any other level. -1 sets no input."""
+        return len(self.levels) if self.pooled else -1
+
     def codes(self, column: Column) -> Array:
-        """-1, which sets no input, for a level that the net has no weights for."""
-        text, other = as_text(column), len(self.levels) if self.pooled else -1
+        text, other = as_text(column), self.other
         codes = [self._codes.get(self.trained_level(level), other) for level in text.levels]
         return text.mapped(codes, self._codes.get("", other))
 
@@ -250,5 +254,5 @@ def _part(column: Array, part: NumberPart) -> Array:
     if part == "missing":
         return np.isnan(column).astype(np.float64)
     cycle, _, wave = part.partition("_")
-    angle = 2 * np.pi * (column % _PERIODS[cycle]) / _PERIODS[cycle]
+    angle = 2 * np.pi * (column % PERIODS[cycle]) / PERIODS[cycle]
     return np.asarray(np.sin(angle) if wave == "sin" else np.cos(angle))

@@ -1,6 +1,7 @@
-"""Moves a part of an own dev set into train: the course's first remedy for mismatch."""
+"""Moves rows of own dev and test sets into the main file: a part against mismatch, or all for delivery."""
 
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,10 @@ def with_dev_mixed_in(raw: RawData, share: float, seed: int) -> RawData:
     order = np.random.default_rng(seed).permutation(len(raw.dev))
     moved, kept = (raw.dev.take(np.sort(rows)) for rows in np.split(order, [int(share * len(order))]))
     return replace(raw, main=_joined(raw.main, moved), dev=kept)
+
+
+def as_one_file(raw: RawData) -> RawData:
+    return replace(raw, main=reduce(_joined, raw.files.values()), dev=None, test=None)
 
 
 def _joined(main: Examples, more: Examples) -> Examples:

@@ -10,7 +10,7 @@ import numpy as np
 from regtool.engine.arrays import zeros
 from regtool.engine.layer import Binding, Layer, Masks, Pass, Shape, Slot
 
-_SPEED = 4
+SPEED = 4
 
 
 class InputScale(Layer):
@@ -31,10 +31,10 @@ class _InputScalePass(Pass):
         self.gradient = None if at.d_theta is None else zeros((len(at.theta), at.batch, units + 1), at.theta.dtype).mT
 
     def forward(self, masks: Masks) -> None:
-        self._scales[:, :-1, 0] = 1 + _SPEED * self._at.theta
+        self._scales[:, :-1, 0] = 1 + SPEED * self._at.theta
         np.multiply(self._at.below.output, self._scales, out=self.output)
 
     def backward(self) -> None:
         assert self.gradient is not None and self._at.d_theta is not None
         self.gradient *= self._at.below.output
-        np.multiply(self.gradient.sum(axis=2)[:, :-1], _SPEED, out=self._at.d_theta)
+        np.multiply(self.gradient.sum(axis=2)[:, :-1], SPEED, out=self._at.d_theta)

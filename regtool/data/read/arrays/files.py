@@ -16,7 +16,7 @@ from regtool.data.examples import Examples, RawData
 from regtool.data.read.arrays.examples import arrays_by_schema, training_arrays
 from regtool.data.schema import Schema
 from regtool.data.spelling import NameIndex
-from regtool.exceptions import InputError, listing
+from regtool.exceptions import InputError, listing, missing_extra
 from regtool.feedback import Notice
 from regtool.files import read_npz, reading
 from regtool.limits import require_memory
@@ -125,10 +125,7 @@ def _opened(path: Path) -> Iterator[Mapping[str, Any]]:
     try:
         import h5py
     except ImportError:
-        raise InputError(
-            f"Reading {path.suffix} files needs the extra named arrays.\n"
-            "In regtool's folder, run: pip install '.[arrays]'"
-        ) from None
+        raise missing_extra(f"Reading {path.suffix} files", "arrays") from None
     with reading(path, "HDF5", KeyError, RuntimeError, ValueError), h5py.File(path) as file:
         items: dict[str, Any] = {}
         file.visititems(items.__setitem__)

@@ -23,6 +23,14 @@ _TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 _ORDERS: tuple[DateOrder, DateOrder] = ("dmy", "mdy")
 
 
+def gap_marks(settings: DataConfig) -> Array:
+    """Those of `data.missing` that are numbers."""
+    if not settings.missing:
+        return np.zeros(0)
+    marks = NumberTexts.of(from_texts(settings.missing))
+    return np.asarray(np.fmax(marks.values("."), marks.values(","))[marks.readable])
+
+
 class RawColumn:
     """Text is worked on as its distinct values, `texts`, which are usually few. Masks are over those."""
 
@@ -56,8 +64,7 @@ class RawColumn:
                 f"{place}: column {self.name!r} holds {column_type.kind}s, but this is a number.\nGive one."
             )
         if self.settings.missing:
-            marks = NumberTexts.of(from_texts(self.settings.missing))
-            values = np.where(np.isin(values, np.fmax(marks.values("."), marks.values(","))), np.nan, values)
+            values = np.where(np.isin(values, gap_marks(self.settings)), np.nan, values)
         if max(np.fmax.reduce(values), -np.fmin.reduce(values)) > _LARGEST:
             row = int(np.argmax(np.abs(values) > _LARGEST))
             raise InputError(
