@@ -79,7 +79,7 @@ class Advice:
                 yield _SETTLE
             yield self._probe("Find out whether any setting closes the gap, by training the remedies")
             if (best := outlook.rivals.get(outlook.best_model)) and not best.set and outlook.has_signal:
-                yield Remedy(f"Use {outlook.best_model} instead, from a library such as scikit-learn")
+                yield Remedy(f"Use {outlook.best_model} instead; scikit-learn has linear models and trees")
             return
         name, rival = advised
         measured = Remedy(f"{rival_title(name)}, which gained {gain_text(rival.gain)} on these rows", rival.set)

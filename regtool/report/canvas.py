@@ -20,6 +20,7 @@ GREY = "#555555"
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#F0E442", GREY]  # Okabe and Ito's
 LINES = {"train": (PALETTE[0], "--"), "dev": (PALETTE[1], "-")}
 
+_FLAT = 0.01
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "regtool",
@@ -29,6 +30,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
+    "legend.fontsize": 9,
 }
 _style_lock = threading.Lock()  # the style is the whole process's while it holds
 
@@ -77,14 +79,18 @@ class Canvas:
             axes = figure.add_axes((0.17, 0.16, 0.8, 0.74))  # an automatic layout would draw everything twice
             for axis in (axes.xaxis, axes.yaxis):
                 axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+                axis.set_major_formatter("{x:g}")  # a common factor would stand where the legend does
             axes.set(xlabel=printable(across)[:50], ylabel=printable(up)[:36])
             axes.xaxis.set_label_coords(0.5, -0.13)
             axes.yaxis.set_label_coords(-0.17, 0.5)
             yield axes
+            low, high = axes.get_ylim()
+            if 0 < high - low < _FLAT * high:  # else the last digits would look like a trend
+                axes.set_ylim(low - _FLAT * high, high + _FLAT * high)
             if axes.get_legend_handles_labels()[0] and not axes.get_legend():
                 axes.legend(
                     loc="lower center",
-                    bbox_to_anchor=(0.5, 0.99),
+                    bbox_to_anchor=(0.43, 0.99),
                     ncols=6,
                     columnspacing=1,
                     handlelength=1.4,

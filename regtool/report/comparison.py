@@ -18,12 +18,13 @@ from regtool.search.trials import Trial
 from regtool.shell import short_path
 
 _OTHER_SPLIT = "other split"
-_MOST_CURVES, _MOST_BOUNDARIES = 8, 24
+_NOT_COMPARED = ("name", "training.threads")
+_MOST_CURVES, _MOST_BOUNDARIES, _LONGEST_TITLE = 8, 24, 40
 
 
 def of_runs(trials: Sequence[Trial], unreadable: Mapping[Path, str]) -> Overview:
     settings, names = [flatten(trial.run.config) for trial in trials], _distinct_names(trials)
-    compared = (key for key in settings[0] if key not in ("name", "training.threads"))
+    compared = (key for key in settings[0] if key not in _NOT_COMPARED)
     keys = [key for key in compared if any(own[key] != settings[0][key] for own in settings)]
     entries, notes, elsewhere = [], [], _on_other_splits(trials)
     for index, trial in enumerate(trials):
@@ -63,8 +64,17 @@ def with_figures(overview: Overview, trials: Sequence[Trial]) -> Overview:
         History(name, trial.measure.name, *(_curve(trial, split) for split in ("train", "dev")))
         for name, trial in sorted(alike.items(), key=lambda pair: pair[1].dev)[:_MOST_CURVES]
     ]
-    boundaries = [found for name, trial in named.items() if (found := trial_rows.boundary(name, trial))]
+    boundaries = [
+        found for name, trial in named.items() if (found := trial_rows.boundary(_title(name, trial, trials), trial))
+    ]
     return replace(overview, histories=histories, boundaries=boundaries[:_MOST_BOUNDARIES])
+
+
+def _title(name: str, trial: Trial, trials: Sequence[Trial]) -> str:
+    """With the settings in which the run differs from the first, if they are short."""
+    first, own = flatten(trials[0].run.config), flatten(trial.run.config)
+    changes = describe({key: own[key] for key in own if key not in _NOT_COMPARED and own[key] != first.get(key)})
+    return f"{name}: {changes}" if 0 < len(changes) < _LONGEST_TITLE - len(name) else name
 
 
 def _curve(trial: Trial, split: str) -> list[float]:

@@ -85,6 +85,12 @@ def _histories(canvas: Canvas, histories: Sequence[History]) -> None:
             label, marker = f" {printable(own.name)[-34:]}", "." if len(epochs) < 4 else ""
             axes.plot(epochs, np.take(own.train, epochs - 1), "--", color=colour, linewidth=0.8)
             axes.plot(epochs, np.take(own.dev, epochs - 1), marker=marker, color=colour, label=label)
+        # The first epochs would squeeze all that follows.
+        later = [
+            error for own in histories for error in (*own.train[len(own.train) // 20 :], *own.dev[len(own.dev) // 20 :])
+        ]
+        if spread := max(later) - min(later):
+            axes.set_ylim(max(0, min(later) - spread / 20), max(later) + spread / 3)
         percent_axis(axes.yaxis, histories[0].metric != "RMSE")
         whole_numbers(axes)
         axes.legend(loc="upper right", fontsize=8)

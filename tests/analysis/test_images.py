@@ -1,6 +1,7 @@
 """Conv nets as users meet them: init, the rival, the remedies and the refusals."""
 
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -29,7 +30,7 @@ def marks(rows, mirrored_twin, seed=0):
 def test_init_writes_a_conv_net_and_flips_only_where_a_mirrored_picture_keeps_its_class(mirrored_twin):
     np.savez("marks.npz", **marks(500, mirrored_twin))
     cli("init", "marks.npz")
-    config = load_config("config.yaml")
+    config = load_config(Path("config.yaml"))
     assert config.network.conv and config.network.batch_norm and config.regularization.augmentation.translate
     assert config.regularization.augmentation.flip != mirrored_twin
 
@@ -37,7 +38,10 @@ def test_init_writes_a_conv_net_and_flips_only_where_a_mirrored_picture_keeps_it
 def test_init_scales_large_arrays_down_and_plain_stays_dense():
     np.savez("large.npz", X=np.random.default_rng(0).integers(0, 256, (30, 60, 90, 3), np.uint8), y=np.arange(30) % 2)
     cli("init", "large.npz"), cli("init", "large.npz", "--plain", "-o", "plain.yaml")
-    assert load_config("config.yaml").data.image_size == (32, 48) and not load_config("plain.yaml").network.conv
+    assert (
+        load_config(Path("config.yaml")).data.image_size == (32, 48)
+        and not load_config(Path("plain.yaml")).network.conv
+    )
 
 
 def test_a_dense_net_is_told_what_convolutions_win_and_the_command_wins_it():

@@ -38,13 +38,8 @@ def test_the_readmes_commands():
     assert Path("predictions.csv").exists()
 
 
-def test_the_tutorial():
-    printed = run_commands("docs/tutorial.md")
-    assert "High variance" in printed["regtool diagnose runs/high-variance-001"]
-    assert "Best normalize: standard" in printed["regtool sweep normalize curve.yaml --values standard,none"]
-    assert "vanishing_gradients" in printed["regtool train deep.yaml"]
-    assert "vanishing_gradients" not in printed["regtool train deep.yaml --set init=he"]
-    assert all(path.stem in read("docs/tutorial.md") for path in (ROOT / "configs").glob("*.yaml"))
+def test_the_tutorial_lists_every_example():
+    assert all(f"`{path.stem}`" in read("docs/tutorial.md") for path in (ROOT / "configs").glob("*.yaml"))
 
 
 def test_the_python_page():

@@ -15,8 +15,8 @@ VERDICTS = {
     "just-right": "neither",
     "regression": "neither",
 }
-OTHERS = ["label-smoothing", "augmentation", "vanishing-gradients"]
-ON_REAL_DATA = ["fashion-mnist", "mnist", "mnist-augmented"]
+OTHERS = ["label-smoothing", "augmentation", "vanishing-gradients", "exploding-gradients", "assignment"]
+ON_REAL_DATA = ["fashion-mnist", "mnist", "mnist-augmented", "fashion-mnist-conv", "mnist-conv"]
 
 
 def run(name, **changes):
@@ -54,6 +54,12 @@ def test_vanishing_gradients():
     assert "vanishing_gradients" in codes(run("vanishing-gradients").report)
     assert not regtool.check(EXAMPLES / "vanishing-gradients.yaml")["ok"]
     assert dev_error("vanishing-gradients", init="he") < 0.1
+
+
+def test_exploding_gradients():
+    assert "exploding_gradients" in codes(run("exploding-gradients", rivals=False).report)
+    assert not regtool.check(EXAMPLES / "exploding-gradients.yaml")["ok"]
+    assert regtool.check(EXAMPLES / "exploding-gradients.yaml", set={"init_scale": 1})["ok"]
 
 
 @pytest.mark.parametrize("name", ON_REAL_DATA)

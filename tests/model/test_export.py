@@ -13,7 +13,7 @@ from regtool.api import exporting
 from tests.helpers import cli, cli_json, init_and_train, noise, refusal, train, train_on, write, write_table
 from tests.runs.test_format_1 import copied
 
-ROWS = 600
+ROWS = 1200
 
 
 def run_usage(run, data):
@@ -36,7 +36,7 @@ def mixed_table(name, seed, towns, y=None):
     random = np.random.default_rng(seed)
     size, town, shop = 50 * noise(ROWS, seed), random.choice(towns, ROWS), random.integers(100, 130, ROWS)
     when = np.datetime64("1965-01-01T00:00") + random.integers(0, 10**7, ROWS)
-    signal = size / 50 + (town == "Oslo") + 3 * np.sin(shop * 12.9898) + noise(ROWS, seed + 1) / 3
+    signal = size / 50 + (town == "Oslo") + 3 * noise(200, 9)[shop] + noise(ROWS, seed + 1) / 3
     return write_table(
         name,
         size=[["", "NA", "-200"][at % 3] if at % 11 == 0 else own for at, own in enumerate(size)],

@@ -205,8 +205,8 @@ def prepare_whole(raw: RawData, settings: DataConfig, dtype: str) -> Dataset:
     truth = _truth(raw.main, raw, settings)
     preprocessing = _fit_preprocessing(raw, np.arange(len(truth)), truth, settings)
     train = Split(raw.main, encode(preprocessing.features, raw.main.inputs, dtype), truth, None)
-    fold = Fold(train, train.drawn(limits.FEWEST_ROWS))
-    return Dataset(raw, preprocessing, {"train": train, "dev": fold.dev}, [fold] * (settings.folds or 1))
+    folds = [Fold(train, train.drawn(limits.FEWEST_ROWS))] * (settings.folds or 1)
+    return Dataset(raw, preprocessing, {"train": train, "dev": Split.joined([fold.dev for fold in folds])}, folds)
 
 
 def _truth(examples: Examples, raw: RawData, settings: DataConfig) -> Array:

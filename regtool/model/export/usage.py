@@ -46,7 +46,8 @@ def _for_a_table(schema: Schema, session: str) -> list[str]:
         "for column in session.get_inputs():",
         "    cells = rows[column.name]",
         "    if column.type == 'tensor(double)':",
-        "        cells = cells.where(cells.astype(str).str.contains('[0-9]')).astype(float)",
+        "        text = cells.astype(str).str.strip(' $€£¥₹').str.replace(' ?%', 'e-2', regex=True)",
+        "        cells = text.where(text.str.contains('[0-9]', na=False)).astype(float)",
         "    inputs[column.name] = cells.to_numpy()[:, None]",
     ]
 
@@ -54,8 +55,12 @@ def _for_a_table(schema: Schema, session: str) -> list[str]:
 def _converted(cells: str, kind: ColumnType) -> str:
     """Into seconds, or into numbers as pandas reads them."""
     if kind.kind == "date":
-        order = {"dmy": ", dayfirst=True", "ymd": ", yearfirst=True"}.get(kind.date_order or "", "")
-        return f"(pd.to_datetime({cells}, utc=True{order}) - pd.Timestamp(0, tz='UTC')).dt.total_seconds()"
+        if kind.date_order == "dmy":  # pandas' dayfirst would also turn round 2020-02-03
+            cells += r".str.replace(r'^(\d\d?)\W(\d\d?)\W', r'\2/\1/', regex=True)"
+        if kind.utc_offset is None:  # the model learnt each time's own clock
+            cells += r".str.replace(r'(:\d\d\S*?) ?[+-]\d\d:?\d\d$', r'\1', regex=True)"
+        dates = f"pd.to_datetime({cells}, format='mixed', utc=True{', yearfirst=True' * (kind.date_order == 'ymd')})"
+        return f"({dates} - pd.Timestamp(0, tz='UTC')).dt.total_seconds()"
     if kind.kind == "time":
         return f"pd.to_timedelta({cells}.str.replace(r'^(\\d+:\\d+)$', r'\\1:00', regex=True)).dt.total_seconds()"
     if kind.kind == "number" and (kind.thousands or kind.unit or kind.decimal == ","):

@@ -53,15 +53,18 @@ class WholeTable:
     def read(self, kinds: Mapping[str, Kind | None]) -> tuple[dict[str, ColumnType], Table]:
         """Each column as its given kind, or a guessed one."""
         guessed = {name: guess_kind(self.raw(name), kind) for name, kind in kinds.items()}
-        marks = {self._file.proven_decimal} if self._file.proven_decimal else set()
-        orders = set()
+        parsed_by = {self._file.proven_decimal} if self._file.proven_decimal else set()
+        marks, orders = set(parsed_by), set()
         for name, own in guessed.items():
             if own.kind == "number":
                 marks |= self.raw(name).proven_marks(own.unit)
             elif own.kind == "date":
                 orders |= self.raw(name).proven_orders()
         custom = self._file.customary_decimal
-        types = {name: settle(self.raw(name), own, marks, custom, orders) for name, own in guessed.items()}
+        types = {}
+        for name, own in guessed.items():
+            column = self.raw(name)
+            types[name] = settle(column, own, marks if column.parsed is None else parsed_by or marks, custom, orders)
         table = {name: self.raw(name).read(own) for name, own in types.items()}
         refuse_summed_row(table.values(), self.locate)
         return types, table
