@@ -22,7 +22,7 @@ class Race(NamedTuple):
     dev_share: float
 
 
-RACES = {"fashion-mnist": Race((32, 64), (128,), 64, 4, 0.05), "sign_digits": Race((16, 32, 64), (), 32, 60, 0.2)}
+RACES = {"fashion-mnist": Race((32, 64), (128,), 64, 2, 0.05), "sign_digits": Race((16, 32, 64), (), 32, 60, 0.2)}
 
 
 def read(folder: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -75,8 +75,8 @@ def pytorch(race: Race, X: np.ndarray, y: np.ndarray, X_dev: np.ndarray, y_dev: 
     return float(np.mean(np.concatenate(said) != y_dev))
 
 
-def keras_on_jax(race: Race, X: np.ndarray, y: np.ndarray, X_dev: np.ndarray, y_dev: np.ndarray) -> float:
-    os.environ["KERAS_BACKEND"] = "jax"
+def keras_on_tensorflow(race: Race, X: np.ndarray, y: np.ndarray, X_dev: np.ndarray, y_dev: np.ndarray) -> float:
+    os.environ["KERAS_BACKEND"] = "tensorflow"  # its default; on JAX the convolutions take several times as long
     import keras
     from keras import layers
 
@@ -96,7 +96,7 @@ def keras_on_jax(race: Race, X: np.ndarray, y: np.ndarray, X_dev: np.ndarray, y_
     return 1 - found.history["val_accuracy"][-1]
 
 
-TOOLS = {"PyTorch": pytorch, "Keras": keras_on_jax}
+TOOLS = {"PyTorch": pytorch, "Keras": keras_on_tensorflow}
 
 if __name__ == "__main__":
     race, (X, y) = RACES[sys.argv[2]], read(Path(sys.argv[3]))

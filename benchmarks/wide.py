@@ -1,9 +1,8 @@
-"""Every command and the Python API on unusual shapes: how much of the time is matrix products?
+"""Training on unusual shapes: how much of the time is matrix products?
 
 python benchmarks/wide.py
 """
 
-import json
 import statistics
 import tempfile
 import time
@@ -13,9 +12,6 @@ from typing import Any
 
 import numpy as np
 import step
-from commands import REGTOOL, measure
-from PIL import Image
-from reading import write_csv
 from threadpoolctl import threadpool_limits
 from workloads import Workload
 
@@ -52,44 +48,7 @@ def through_the_api(folder: Path, rows: int, inputs: int, classes: int, settings
     )
 
 
-def write_photos(folder: Path) -> None:
-    random = np.random.default_rng(0)
-    for number in range(300):
-        (folder / "ab"[number % 2]).mkdir(parents=True, exist_ok=True)
-        photo = Image.fromarray(random.integers(256, size=(30, 40, 3), dtype=np.uint8)).resize((2000, 1500))
-        photo.save(folder / "ab"[number % 2] / f"{number}.jpg")
-
-
-def through_the_command_line(folder: Path) -> None:
-    write_csv(folder / "small.csv", 3000, 10)
-    write_csv(folder / "large.csv", 1_000_000, 10)
-    write_photos(folder / "photos")
-    for name, data in (("small", {"path": "small.csv", "target": "y"}), ("photos", {"path": "photos"})):
-        (folder / f"{name}.yaml").write_text(json.dumps({"data": data, "training": {"epochs": 10}}))
-    for words in (
-        "--help",
-        "init small.csv --target y",
-        "init large.csv --target y -o large.yaml",
-        "check small.yaml",
-        "train small.yaml --no-html",
-        "train small.yaml",
-        "diagnose runs/small-001 --json",
-        "diagnose runs/small-002 --human-error 1% --json",
-        "predict runs/small-001 small.csv",
-        "predict runs/small-001 large.csv",
-        "compare",
-        "sweep lambda small.yaml --no-html",
-        "ablate small.yaml --set lambda=1 --set keep_prob=0.8 --no-html",
-        "diagnose runs/small-001 --probe --no-html",
-        "tune small.yaml --budget 10",
-        "train photos.yaml --no-html",
-    ):
-        done = measure(*REGTOOL, *words.split(), cwd=folder)
-        print(f"regtool {words:64}{done.seconds:6.2f} s {done.megabytes:5.0f} MB", flush=True)
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         for title, shape in SHAPES.items():
             print(f"{title:18}{through_the_api(Path(temporary), *shape)}", flush=True)
-        through_the_command_line(Path(temporary))

@@ -62,7 +62,9 @@ def _converted(cells: str, kind: ColumnType) -> str:
         dates = f"pd.to_datetime({cells}, format='mixed', utc=True{', yearfirst=True' * (kind.date_order == 'ymd')})"
         return f"({dates} - pd.Timestamp(0, tz='UTC')).dt.total_seconds()"
     if kind.kind == "time":
-        return f"pd.to_timedelta({cells}.str.replace(r'^(\\d+:\\d+)$', r'\\1:00', regex=True)).dt.total_seconds()"
+        cells += r".str.replace(r'^(\d+)\.(\d+)\.', r'\1:\2:', regex=True)"
+        cells += r".str.replace(r'^(\d+:\d+)$', r'\1:00', regex=True)"
+        return f"pd.to_timedelta({cells}).dt.total_seconds()"
     if kind.kind == "number" and (kind.thousands or kind.unit or kind.decimal == ","):
         cells += "".join(f".str.replace({own!r}, '')" for own in (kind.unit, other_mark(kind.decimal)) if own)
         return cells + ".str.replace(',', '.')" * (kind.decimal == ",")
