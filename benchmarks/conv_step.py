@@ -1,8 +1,9 @@
 """A conv net's step against its products, layer by layer; and its outputs and gradients against PyTorch's.
 
-python benchmarks/conv_step.py
+python benchmarks/conv_step.py [fashion-mnist|sign_digits]
 """
 
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -23,7 +24,9 @@ from regtool.engine.settings import ModelSettings, StackSettings
 from regtool.engine.training import Stack, start
 from regtool.limits import cores
 
-RACE, CLASSES, STEPS, ROUNDS = RACES["fashion-mnist"], 10, 20, 9
+NAME = sys.argv[1] if sys.argv[1:] else "fashion-mnist"
+RACE, SHAPE = RACES[NAME], (32, 32, 3) if NAME == "sign_digits" else (28, 28, 1)
+CLASSES, STEPS, ROUNDS = 10, 20, 9
 
 
 def setup(shape: tuple[int, ...], dtype: str) -> tuple[StackSettings, list[ModelSettings], SimpleNamespace]:
@@ -58,7 +61,7 @@ def floors(architecture: Architecture) -> dict[int, float]:
 
 
 def timing() -> None:
-    settings, nets, train = setup((28, 28, 1), "float32")
+    settings, nets, train = setup(SHAPE, "float32")
     architecture, state = settings.architecture, start(settings, nets, train)
     for threads in (1, cores()):
         with blas_threads(threads):

@@ -83,7 +83,7 @@ class RivalNets:
             Outputs(fit.results["dev"].outputs, others),
             fit.training.corrections,
             settings_for(self.data.rows["train"]),
-            late_fall(fit.history, fit.training, config.training.epochs, config.diagnosis.tolerance) > 0,
+            late_fall(fit.history, fit.training, config, config.diagnosis.tolerance) > 0,
         )
 
 

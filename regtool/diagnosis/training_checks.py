@@ -109,12 +109,14 @@ def _learning(evidence: Evidence, human: float | None, outlook: Outlook | None) 
         )
 
 
-def late_fall(history: Mapping[str, Array], training: TrainingFacts, planned_epochs: int, tolerance: float) -> float:
+def late_fall(history: Mapping[str, Array], training: TrainingFacts, config: Config, tolerance: float) -> float:
     """By what share the dev loss fell in the last fifth of the epochs; 0 unless more training would win something."""
     loss, error = history["dev_loss"], history["dev_error"]
     span = max(1, len(loss) // 5)
-    if not (len(loss) == planned_epochs > 1 and training.best_epoch > len(loss) - span):
+    if not (len(loss) == config.training.epochs > 1 and training.best_epoch > len(loss) - span):
         return 0.0
+    if config.network.conv and history["train_error"][-1] <= tolerance:
+        return 0.0  # it has fitted train, and under augmentation the dev loss falls whenever the rate does
     late, before = slice(-span, None), slice(-2 * span, -span)
     fall = float(1 - loss[late].mean() / max(loss[before].mean(), 1e-30))
     gain = error[before].mean() - error[late].mean()
@@ -125,7 +127,7 @@ def late_fall(history: Mapping[str, Array], training: TrainingFacts, planned_epo
 def _unfinished(evidence: Evidence, config: Config, outlook: Outlook | None, tolerance: float) -> Iterator[Check]:
     if outlook and any(own in outlook.rivals and name not in outlook.rivals for name, own in LONGER.items()):
         return  # this is init's net, so a rival has measured what longer training wins
-    if fall := late_fall(evidence.history, evidence.training, config.training.epochs, tolerance):
+    if fall := late_fall(evidence.history, evidence.training, config, tolerance):
         yield Check(
             "still_improving",
             f"When training ended the dev loss was still falling, by {fall:.0%} in the last fifth of the epochs.",

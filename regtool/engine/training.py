@@ -22,7 +22,8 @@ from regtool.engine.signal import DropoutLoss
 from regtool.engine.state import ModelState, StackState, history_columns
 from regtool.engine.update import Updater
 
-CURVE_ROWS = 1_000  # of the fixed sample on which the train curve is measured
+_CURVE_ROWS = 1_000  # of the fixed sample on which the train curve is measured
+_FEWEST_CURVE_PICTURES = 100
 _DROPOUT_POINTS = 80
 
 
@@ -73,7 +74,7 @@ def start(
 ) -> StackState:
     theta = starting_weights(settings, nets_of(settings, models)) if theta is None else theta
     columns = len(history_columns(len(settings.architecture.weights)))
-    rows = _curve_rows(train)
+    rows = _curve_rows(settings, train)
     with np.errstate(all="ignore"):
         Z = Evaluator(settings.architecture, settings.dtype).logits(theta, train.inputs, rows)
         losses = row_losses(settings.architecture.loss, Z, train.targets[rows]).mean(axis=1)
@@ -95,7 +96,7 @@ def epochs(
     """Trains on from `state`, and yields a new state after every epoch, until every model has stopped."""
     architecture, ensemble, m = settings.architecture, settings.architecture.ensemble, len(train.targets)
     evaluator = Evaluator(settings.architecture, settings.dtype)
-    curves = (train, _curve_rows(train)), (dev, np.arange(len(dev.targets)))
+    curves = (train, _curve_rows(settings, train)), (dev, np.arange(len(dev.targets)))
     stack = None
     while active := state.active:
         if stack is None or len(stack.theta) != len(state.theta):
@@ -125,9 +126,11 @@ def epochs(
         yield state
 
 
-def _curve_rows(train: LabelledRows) -> Array:
+def _curve_rows(settings: StackSettings, train: LabelledRows) -> Array:
+    """A conv net takes a fifth of the rows: all of them would make each epoch a third longer."""
     m = len(train.targets)
-    return np.arange(m) if m <= CURVE_ROWS else np.sort(np.random.default_rng(0).choice(m, CURVE_ROWS, False))
+    most = min(_CURVE_ROWS, max(_FEWEST_CURVE_PICTURES, m // 5)) if settings.architecture.convolves else _CURVE_ROWS
+    return np.arange(m) if m <= most else np.sort(np.random.default_rng(0).choice(m, most, False))
 
 
 def _measure(

@@ -68,7 +68,10 @@ def test_a_table_with_gaps_unseen_levels_dates_and_codes(target, changes):
 
 
 def test_decimal_commas_and_days_first_are_converted_by_the_usage():
-    rows = [f'"{1000 + 7 * at:,}.5","{at % 28 + 1}/{at % 12 + 1}/2020","{at % 9},25",{at % 24:02}.30.00,{at % 2}' for at in range(200)]
+    rows = [
+        f'"{1000 + 7 * at:,}.5","{at % 28 + 1}/{at % 12 + 1}/2020","{at % 9},25",{at % 24:02}.30.00,{at % 2}'
+        for at in range(200)
+    ]
     assert_repeated(train_on(path := write("t.csv", "\n".join(["a,day,b,clock,y", *rows]))), path)
 
 
