@@ -10,7 +10,7 @@ _FEW_PICTURES = 10_000
 _LAST_SIDE = 3  # that the poolings leave, at least
 _MOST_CHANNELS, _MOST_EPOCHS = 128, 60
 # Pictures of the usual size that one net goes through: for init's net at least and at most, and for the rival's.
-_PASSES, RIVAL_PASSES = (20_000, 400_000), 60_000
+_PASSES, RIVAL_PASSES = (14_000, 400_000), 60_000
 
 
 def blocks(side: int, first: int = 16) -> list[int]:
@@ -28,11 +28,11 @@ def conv_recipe(rows: int, side: int, most_passes: int = _PASSES[1]) -> dict[str
         "network.conv": blocks(side, 16 if side >= 24 else 32),
         "network.hidden": [],
         "network.batch_norm": True,
-        "regularization.keep_prob": 0.8,
+        "regularization.keep_prob": 0.9,
         "regularization.weight_decay": 0.1,
         "regularization.augmentation": warps,
         "training.optimizer": "muon",
-        "training.learning_rate": 0.01,
+        "training.learning_rate": 0.02,
         "training.epochs": max(1, min(_MOST_EPOCHS, round(passes / rows))),
         "training.batch_size": math.ceil(1.02 * (rows + 1) / batches),
     }
