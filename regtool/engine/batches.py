@@ -37,10 +37,6 @@ class Batches:
             self._X = self._X[:1]
             train.inputs.fill(np.arange(m), self._X[0, :, :-1])
 
-    @property
-    def sizes(self) -> set[int]:
-        return {size for _, _, size in self._blocks}
-
     def of_epoch(self, epoch: int) -> Iterator[Batch]:
         settings, nets, m = self._settings, self._nets, len(self._train.targets)
         sizes = settings.architecture.widths

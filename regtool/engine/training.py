@@ -25,6 +25,7 @@ from regtool.engine.update import Updater
 _CURVE_ROWS = 1_000  # of the fixed sample on which the train curve is measured
 _FEWEST_CURVE_PICTURES = 100
 _DROPOUT_POINTS = 80
+_MANY_STEPS = 30
 
 
 def nets_of(settings: StackSettings, models: Sequence[ModelSettings]) -> list[ModelSettings]:
@@ -50,10 +51,12 @@ class Stack:
         keep_probs = [net.keep_probs for net in nets]
         self._threads = Threads(self._architecture.convolves)
         network = Network if self._threads.count == 1 else partial(ShardedNetwork, threads=self._threads)
-        self._networks = {
-            size: network(self._architecture, self.theta, size, self._gradient, keep_probs)
-            for size in self._batches.sizes
-        }
+        self._new_network = partial(
+            network, self._architecture, self.theta, gradient=self._gradient, keep_probs=keep_probs
+        )
+        self._networks: dict[int, Network | ShardedNetwork] = {}  # by the batch's size
+        # A conv net's buffers are most of its memory. Making them anew for a last, smaller batch costs about a step.
+        self._keeps_one = self._architecture.convolves and len(train.targets) > _MANY_STEPS * settings.batch_size
         drops = any(min(own) < 1 for own in keep_probs)
         self.dropout_loss = DropoutLoss(settings, nets, train, self.theta, self._gradient) if drops else None
 
@@ -62,11 +65,18 @@ class Stack:
         self._updater.start_epoch(epoch)
         with self._threads.in_place_of_blas():
             for step, batch in enumerate(self._batches.of_epoch(epoch)):
-                self._networks[batch.X.shape[2]].backpropagate(batch)
+                self._network_for(batch.X.shape[2]).backpropagate(batch)
                 if step == 0:
                     gradient_norms = weight_norms(self._gradient, self._architecture)
                 self._updater.apply(step)
         return gradient_norms
+
+    def _network_for(self, batch_size: int) -> Network | ShardedNetwork:
+        if batch_size not in self._networks:
+            if self._keeps_one:
+                self._networks.clear()
+            self._networks[batch_size] = self._new_network(batch_size)
+        return self._networks[batch_size]
 
 
 def start(

@@ -8,6 +8,7 @@ from regtool.exceptions import counted, listing
 
 _SHOWN = 5
 _CLEAN = 0.02
+_NEXT_TO_NONE = 0.001
 
 
 def sections(findings: ErrorFindings, measure: Measure) -> dict[str, list[str]]:
@@ -63,8 +64,10 @@ def _on_labels(findings: ErrorFindings, measure: Measure) -> Iterator[str]:
                 f"From {noise.low:.1%} to {noise.high:.1%} of the labels may be wrong. "
                 "The classes overlap, so a wrong label cannot be told from a hard row."
             )
+        elif noise.value < _NEXT_TO_NONE:
+            yield f"Next to none of the labels seem wrong: at most {max(noise.high, _NEXT_TO_NONE):.1%}."
         else:
-            yield f"About {share} of the labels may be wrong: so many disagree where the models are surest."
+            yield f"About {share} of the labels may be wrong. That share disagrees where the models are surest."
 
 
 def _on_columns(findings: ErrorFindings) -> Iterator[str]:
