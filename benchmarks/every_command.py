@@ -16,7 +16,7 @@ from reading import write_csv
 import regtool
 from regtool.api.files import init
 
-SIZES = {"small": (1_500, 14), "large": (400_000, 24)}
+SIZES = {"small": (1_500, 14), "large": (250_000, 24)}
 RUN, BRIEF = "runs/data-001", {"epochs": 2, "rivals": False}
 _BRIEF = "--set epochs=2 --set rivals=false"
 COMMANDS: dict[str, Callable[[], object]] = {

@@ -1,6 +1,6 @@
 """What the rivals and error analysis cost, as whole commands on all cores, beside default CatBoost.
 
-python benchmarks/rivals_time.py DATA [TABLE,TABLE]
+python benchmarks/rivals_time.py DATA [TABLE,TABLE [REPEATS]]
 """
 
 import shutil
@@ -12,7 +12,7 @@ from pathlib import Path
 from commands import REGTOOL, measure
 from table_sets import REPORTING, TABLES, write_split
 
-REPEATS = 3
+REPEATS = int(sys.argv[3]) if sys.argv[3:] else 3
 
 
 def times(data: Path, name: str, folder: Path) -> dict[str, float]:

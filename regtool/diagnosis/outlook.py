@@ -91,7 +91,9 @@ def decide(outlook: Outlook, evidence: Evidence, human: float | None, tolerance:
     """Given that no fault comes first."""
     if not outlook.has_signal:
         # Even so, a net that learns noise by heart can be far worse than a constant.
-        is_firm = outlook.model.low > outlook.model.value / 5
+        # In regression whatever it predicts adds to the error, so a large gain there is no luck.
+        is_large = evidence.data.measure.regression and outlook.model.value > 5 * outlook.worth
+        is_firm = is_large or outlook.model.low > outlook.model.value / 5
         return "change_model" if outlook.model_is_worth and is_firm else "better_inputs"
     if mismatch := evidence.mismatch:
         is_shown = mismatch.low > 0 or evidence.data.drift

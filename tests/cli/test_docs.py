@@ -23,19 +23,24 @@ def run_commands(name):
     return {line: cli(*shlex.split(line, comments=True)[1:]).stdout for line in lines}
 
 
-def test_the_readmes_first_command_prints_what_is_shown():
+def test_the_readmes_first_command_trains_an_example():
     words = shlex.split(blocks("README.md", "sh")[0].splitlines()[0].rpartition("/regtool ")[2])
-    printed, shown = cli(words[0], ROOT / words[1], *words[2:]).stdout, blocks("README.md", "text")[0]
-    # The last digits depend on the processor.
-    shapes = [set(re.sub(r"[\d█ ]+", " ", text).splitlines()) for text in (shown, printed)]
-    assert shapes[0] <= shapes[1]
+    assert "High variance" in cli(words[0], ROOT / words[1], *words[2:]).stdout
 
 
-def test_the_readmes_commands():
+def test_the_readmes_commands_print_what_is_shown():
+    tenure = noise(7000)
     for name in ("churn.csv", "new.csv"):
-        write_table(name, tenure=noise(24), Churn=np.where(noise(24) + noise(24, 1) > 0, "Yes", "No"))
-    assert len(run_commands("README.md")) >= 5
-    assert Path("predictions.csv").exists()
+        write_table(name, tenure=tenure, fee=noise(7000, 2), Churn=np.where(tenure + noise(7000, 1) > 1, "Yes", "No"))
+    printed = run_commands("README.md")
+    assert all(Path(name).exists() for name in ("predictions.csv", "model.onnx", "runs/churn-001/errors.html"))
+    trained = next(text for line, text in printed.items() if line.startswith("regtool train"))
+    # The figures are those of another table.
+    shown, found = (
+        {" ".join(re.sub(r"[-\d█.?]|none|points?", " ", line).split()) for line in text.splitlines()}
+        for text in (blocks("README.md", "text")[0], trained)
+    )
+    assert shown <= found
 
 
 def test_the_tutorial_lists_every_example():

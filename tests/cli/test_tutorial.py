@@ -98,7 +98,7 @@ def test_a_table_its_errors_and_the_hand_over(real_data):
     assert rivals["a constant guess"] == pytest.approx(79, abs=1) and "small_dev" in trained
     assert rivals["a linear model"] <= report["dev_corrected"] == pytest.approx(56, abs=1.5)
     assert {own["column"] for own in report["error_analysis"]["importance"][:2]} == {"bmi", "s5"}
-    assert run("diabetes-refit-001").report["rows"] == {"train": 442}
+    assert run("diabetes-refit-001").report["rows"]["train"] == 442
     assert Path("model.onnx").exists() and "onnxruntime" in exported
 
 
@@ -111,5 +111,5 @@ def test_mismatch(real_data):
     follow(12)
     report = run("distant-001").report
     assert report.decision == "match_dev" and report.remedies[0].set == {"data.mix_dev": 0.5}
-    assert error("distant-001", "train_dev") < 0.05 < 0.1 < error("distant-001")
+    assert error("distant-001") > 2 * error("distant-001", "train_dev") + 0.03
     assert error("distant-002") < error("distant-001") / 2

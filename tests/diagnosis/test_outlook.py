@@ -101,7 +101,7 @@ def test_many_clean_classes_on_few_rows_need_more_rows():
 @pytest.mark.parametrize("kind", ["coin", "number"])
 def test_noise_has_nothing_to_learn(kind, seed):
     y = noise(800, seed + 50)
-    report = fit(inputs(800, 8, seed), y > 0 if kind == "coin" else y, **OVERFIT, folds=3).report
+    report = fit(inputs(800, 8, seed), y > 0 if kind == "coin" else y, **OVERFIT).report
     assert report.headline.startswith("Nothing to learn") and report.outlook.rows.value == 0
     # Learning noise by heart costs nothing on a coin, and much on a number.
     assert report.decision == ("better_inputs" if kind == "coin" else "change_model")

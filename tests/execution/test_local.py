@@ -46,7 +46,8 @@ def test_ctrl_c_while_the_workers_start():
 def test_a_sweep_of_many_long_columns_needs_few_file_handles():
     X = np.random.default_rng(0).standard_normal((132_000, 45))  # each column is over 1 MB
     np.savez("d.npz", X=X, y=X[:, 0] > 0, X_dev=X[::-1] + 1, y_dev=X[::-1, 0] > 0)
-    write_config({"data": {"path": "d.npz", "train_rows": 500}, "network": {"hidden": []}, "training": {"epochs": 1}})
+    data = {"path": "d.npz", "train_rows": 500}
+    write_config({"data": data, "network": {"hidden": []}, "training": {"epochs": 1}, "diagnosis": {"rivals": False}})
     done = subprocess.run(f"ulimit -n 80; {shlex.join([*REGTOOL, *SWEEP])}", shell=True, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
