@@ -1,6 +1,6 @@
 """Sets of rows, described by one or two conditions, in which a model is wrong far more often than elsewhere.
 
-Each is found on one half of the rows and confirmed on the other, so that none is chance.
+Each is found on three quarters of the rows and confirmed on the others, so that none is chance.
 """
 
 import math
@@ -18,9 +18,10 @@ from regtool.diagnosis.measures import Measure, Results
 
 _MOST_SLICES, _MOST_OF_A_CLASS = 4, 2
 _MOST_COLUMNS_TO_PAIR, _MOST_ROWS_SEARCHED = 24, 20_000
-_FEWEST_ROWS = 5  # in each half
+_FEWEST_ROWS = 5  # among those that find it, and among those that confirm it
 _LARGE_MISSES = 0.15  # in regression, this share of the rows counts as wrong
 _CONFIRMED = 2.6  # standard errors: chance passes once in 200 times
+_PARTS, _SAME_PLACE = 4, 0.5
 _TIMES_THE_REST, _LEAST_SHARE_OF_ERRORS = 1.5, 0.03
 
 
@@ -48,10 +49,11 @@ def find_slices(
     misses = np.abs(results.predicted - results.truth)
     wrong = misses > (0 if classes else np.quantile(misses, 1 - _LARGE_MISSES))
     units = np.arange(len(wrong)) if results.groups is None else np.unique(results.groups, return_inverse=True)[1]
-    half = np.random.default_rng(0).permutation(units.max() + 1)[units] % 2 == 0
+    part = np.random.default_rng(0).permutation(units.max() + 1)[units] % _PARTS
     columns = conditions_of(table, kinds)
-    # Either half may do the finding.
-    ways = [(own, list(_confirmed(columns, wrong, own, results.groups))) for own in (half, ~half)]
+    # Finding among so many conditions needs more rows than confirming one. Any part may do the confirming.
+    findings = [part != number for number in range(_PARTS)]
+    ways = [(own, list(_confirmed(columns, wrong, own, results.groups))) for own in findings]
     finding, found = max(ways, key=lambda way: _evidence_for(way[1][0].rows, wrong) if way[1] else 0)
     everyone = np.ones(len(wrong), bool)
     slices = [_described(own.texts, own.columns, own.rows, everyone, results, bool(classes)) for own in found]
@@ -77,8 +79,16 @@ def _confirmed(columns: list[Conditions], wrong: Array, finding: Array, groups: 
             return
         if wrong[rows & left].sum() < _LEAST_SHARE_OF_ERRORS * wrong.sum():
             return
-        yield best[1]
-        left &= ~rows
+        # That they are worse is now shown. All the rows draw their borders better than a part did.
+        redrawn = _best(columns, wrong, left, pairs=True)
+        found = redrawn[1] if redrawn and _overlap(redrawn[1].rows & left, rows & left) > _SAME_PLACE else best[1]
+        yield found
+        left &= ~found.rows
+
+
+def _overlap(first: Array, second: Array) -> float:
+    """As a share of the smaller."""
+    return float((first & second).sum() / min(first.sum(), second.sum()))
 
 
 def _within_classes(
