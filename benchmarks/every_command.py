@@ -1,4 +1,4 @@
-"""Every command on a small and a large table: whole, and through the Python API once its imports are done.
+"""Every command on a small and a large table: as a whole command, and through the API in one process.
 
 python benchmarks/every_command.py
 """
@@ -16,14 +16,14 @@ from reading import write_csv
 import regtool
 from regtool.api.files import init
 
-SIZES = {"small": (1_500, 14), "large": (250_000, 24)}
+SIZES = {"small": (1_500, 14), "large": (40_000, 24)}
 RUN, BRIEF = "runs/data-001", {"epochs": 2, "rivals": False}
 _BRIEF = "--set epochs=2 --set rivals=false"
 COMMANDS: dict[str, Callable[[], object]] = {
     "init data.csv --target y": lambda: init(Path("data.csv"), "y", False, None, {}, Path("config.yaml")),
     "check": lambda: regtool.check("config.yaml"),
     "train": lambda: regtool.train("config.yaml"),
-    "train --set seed=1": lambda: regtool.train("config.yaml", set={"seed": 1}),
+    "train --set name=again": lambda: regtool.train("config.yaml", set={"name": "again"}),
     f"diagnose {RUN}": lambda: regtool.diagnose(RUN),
     f"errors {RUN}": lambda: regtool.errors(RUN),
     f"predict {RUN} data.csv": lambda: regtool.load_run(RUN).predict("data.csv"),
@@ -34,25 +34,25 @@ COMMANDS: dict[str, Callable[[], object]] = {
         "lambda", "config.yaml", values=[0, 1, 10, 100], set=BRIEF
     ),
     f"ablate {_BRIEF}": lambda: regtool.ablate("config.yaml", set=BRIEF),
-    f"tune --budget 10 {_BRIEF}": lambda: regtool.tune("config.yaml", budget=10, set=BRIEF),
+    f"tune --budget 8 {_BRIEF}": lambda: regtool.tune("config.yaml", budget=8, set=BRIEF),
 }
 
 
-def seconds(size: str, through_api: bool) -> list[float]:
-    found = []
-    with tempfile.TemporaryDirectory() as temporary, contextlib.chdir(temporary):
-        write_csv(Path("data.csv"), *SIZES[size])
-        for words, call in COMMANDS.items():
-            started = time.perf_counter()
-            call() if through_api else measure(*REGTOOL, *words.split())
-            found.append(time.perf_counter() - started)
-    return found
+def seconds(words: str, folder: Path, through_api: bool) -> float:
+    with contextlib.chdir(folder):
+        started = time.perf_counter()
+        COMMANDS[words]() if through_api else measure(*REGTOOL, *words.split())
+        return time.perf_counter() - started
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    seconds("small", through_api=True)  # for the imports
-    columns = {f"{size}, {way}": seconds(size, way == "API") for size in SIZES for way in ("command", "API")}
-    print(" " * 44, *(f"{name:>15}" for name in columns))
-    for words, *own in zip(COMMANDS, *columns.values(), strict=True):
-        print(f"{words.removesuffix(_BRIEF):44}", *(f"{each:15.2f}" for each in own))
+    with tempfile.TemporaryDirectory() as temporary:
+        places = {(size, way): Path(temporary, size, way) for size in SIZES for way in ("command", "API")}
+        for (size, _), place in places.items():
+            place.mkdir(parents=True)
+            write_csv(place / "data.csv", *SIZES[size])
+        print(" " * 34, *(f"{', '.join(name):>15}" for name in places))
+        for line in COMMANDS:
+            found = [seconds(line, place, way == "API") for (_, way), place in places.items()]
+            print(f"{line.removesuffix(_BRIEF):34}", *(f"{each:15.2f}" for each in found), flush=True)

@@ -11,6 +11,7 @@ from regtool.diagnosis.intervals import Estimate, wilson
 from regtool.model.outputs import EpochJudge
 
 _SUREST = 0.5
+_MOST_ROWS_FOR_TREES = 50_000  # beyond it they would take longer than all the rest
 _MIXING_ROUNDS, _MIXING_ROWS = 8, 20_000
 _SCALE_BINS, _ROWS_A_BIN = 10, 100
 _WILD = 5  # times the usual miss
@@ -20,7 +21,7 @@ _MEDIAN_TO_DEVIATION = 1.4826
 def best_guesses(judged: dict[str, Judged], folded: Dataset, judge: EpochJudge) -> dict[str, Array]:
     """By split: the nets' outputs, mixed with a linear model's and trees' as far as that predicts better."""
     nets = {name: own.results.outputs for name, own in judged.items()}
-    if folded.preprocessing.pixels:
+    if folded.preprocessing.pixels or sum(map(len, nets.values())) > _MOST_ROWS_FOR_TREES:
         return nets
     in_folds = "train" if "train" in judged else "dev"
     folds = [Fold(fold.train.drawn(Trees.most_rows(folded)), fold.dev) for fold in folded.folds]
