@@ -1,6 +1,6 @@
 """The threads of native libraries."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
@@ -13,6 +13,8 @@ def _pools(kind: str) -> ThreadpoolController:
 
 def blas_threads(count: int) -> AbstractContextManager[object]:
     """While one Python thread is inside such a block, its count holds for all."""
+    if all(pool.num_threads == count for pool in _pools("blas").lib_controllers):
+        return nullcontext()  # in a fork, setting it would start the threads anew
     limit: AbstractContextManager[object] = _pools("blas").limit(limits=count)
     return limit
 

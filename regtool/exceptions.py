@@ -26,6 +26,13 @@ class Interrupted(KeyboardInterrupt):
     """Its argument is the command that continues the work."""
 
 
+def worker_killed() -> WorkerLost:
+    return WorkerLost(
+        "A worker process was killed, most likely for want of memory. What it had saved is kept.\n"
+        "Free some memory, or use fewer processes with --jobs."
+    )
+
+
 def missing_extra(purpose: str, extra: str) -> InputError:
     return InputError(
         f"{purpose} needs the extra named {extra}.\n"

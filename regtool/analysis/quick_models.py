@@ -4,12 +4,14 @@ import warnings
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from operator import call, itemgetter
 
 import numpy as np
 
-from regtool import limits
+from regtool import forks, limits
 from regtool.analysis.baselines import LinearModel
-from regtool.analysis.trees import Trees
+from regtool.analysis.trees import Trees, import_trees
 from regtool.array_types import Array
 from regtool.data.prepare.dataset import Dataset, Fold, Split
 from regtool.diagnosis.rivals import LINEAR
@@ -55,9 +57,15 @@ def quick_outputs(
             return [[linear.results(own, True).outputs for own in splits], [trees.outputs(own) for own in splits]]
 
     cells = len(folds[0].train) * folds[0].train.inputs.matrix.shape[1]
-    with ThreadPoolExecutor(limits.cores() if cells > _CELLS_FOR_THREADS else 1) as pool, warnings.catch_warnings():
+    works = [partial(of_fold, number, fold) for number, fold in enumerate(folds)]
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")  # as a part of the rows may well have
-        by_fold = list(pool.map(of_fold, range(len(folds)), folds))
+        if forks.allowed() and len(folds) > 1:
+            import_trees()
+            by_fold = [own for _, own in sorted(forks.each(works, limits.cores()), key=itemgetter(0))]
+        else:
+            with ThreadPoolExecutor(limits.cores() if cells > _CELLS_FOR_THREADS else 1) as pool:
+                by_fold = list(pool.map(call, works))
     truth, found = np.concatenate([fold.dev.truth for fold in folds]), {}
     for name, own in zip((LINEAR, Trees.name(dataset)), zip(*by_fold, strict=True), strict=True):
         held_out, *further = zip(*own, strict=True)

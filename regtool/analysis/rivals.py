@@ -1,5 +1,7 @@
 """Fits the rivals: a constant, a linear model, trees, a few nets, and the average of the best two."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from regtool.analysis.baselines import constant_results
@@ -20,6 +22,7 @@ from regtool.diagnosis.rivals import (
     LINEAR,
     LONGER,
     Corrections,
+    LearningCurve,
     RivalFacts,
     Rivals,
 )
@@ -27,17 +30,31 @@ from regtool.model.averaging import averaging_gain
 from regtool.model.outputs import EpochJudge
 from regtool.model.resolving import resolve
 
+QuickRivals = tuple[dict[str, Outputs], LearningCurve | None, bool]
+"""The linear model and the trees, their learning curve, and whether they find any signal."""
 
-def fit_rivals(config: Config, data: DataFacts, datasets: DatasetCache, train: Train) -> Rivals:
-    """`config` is resolved, and `data` are its facts."""
-    judge, rows = resolve(config, datasets.dataset(config)).judge, rival_rows(data)
-    training = RivalNets(config, data, datasets, train)
-    nets = training.first()
-    dataset = datasets.dataset(changed(rival_config(config, data), PLAIN_INPUTS))
+
+def quick_rivals(config: Config, data: DataFacts, datasets: DatasetCache) -> QuickRivals:
+    judge, dataset = resolve(config, datasets.dataset(config)).judge, _plain_dataset(config, data, datasets)
     with blas_threads(1), np.errstate(all="ignore"):
         folds = [Fold(fold.train.drawn(Trees.most_rows(dataset)), fold.dev) for fold in dataset.folds]
         quick = quick_outputs(dataset, judge, folds, further_splits(dataset))
-        curve, has_signal = learning_curve(dataset, judge, folds, quick)
+        return quick, *learning_curve(dataset, judge, folds, quick)
+
+
+def fit_rivals(
+    config: Config,
+    data: DataFacts,
+    datasets: DatasetCache,
+    train: Train,
+    under_way: Callable[[], QuickRivals] | None = None,
+) -> Rivals:
+    """`config` is resolved, and `data` are its facts. `under_way` waits for quick rivals that were begun earlier."""
+    judge, rows = resolve(config, datasets.dataset(config)).judge, rival_rows(data)
+    training = RivalNets(config, data, datasets, train)
+    nets = training.first()
+    quick, curve, has_signal = under_way() if under_way else quick_rivals(config, data, datasets)
+    dataset = _plain_dataset(config, data, datasets)
 
     split = data.baselines_split
     like_train, outputs = dataset.splits[split], {name: net.outputs for name, net in nets.items()} | quick
@@ -72,6 +89,10 @@ def fit_rivals(config: Config, data: DataFacts, datasets: DatasetCache, train: T
     facts = RivalFacts(rows, has_signal, curve, corrections, {name: net.settings for name, net in nets.items()})
     in_order = [outputs[name] for name in corrections]
     return Rivals(facts, {name: _scores(in_order, name, dataset, judge) for name in ("dev", split)})
+
+
+def _plain_dataset(config: Config, data: DataFacts, datasets: DatasetCache) -> Dataset:
+    return datasets.dataset(changed(rival_config(config, data), PLAIN_INPUTS))
 
 
 def _scores(outputs: list[Outputs], split: str, dataset: Dataset, judge: EpochJudge) -> Array:

@@ -1,11 +1,13 @@
 """A run against its rivals, which are fitted once for each data set and split."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from regtool import feedback
+from regtool import feedback, forks
 from regtool.analysis.rival_nets import Train, rival_config
-from regtool.analysis.rivals import fit_rivals
+from regtool.analysis.rivals import fit_rivals, quick_rivals
 from regtool.config import Config
 from regtool.data.cache import DatasetCache
 from regtool.diagnosis.evidence import DataFacts, TrainingFacts
@@ -22,19 +24,27 @@ def rivals_key(config: Config, data: DataFacts, datasets: DatasetCache) -> str:
     return fingerprint(VERSION, datasets.raw(config).digest, rival_config(config, data).fingerprint)
 
 
+@contextmanager
 def shared_rivals(
-    config: Config, data: DataFacts, datasets: DatasetCache, workers: Workers, folder: Path, known: Fit | None = None
-) -> Rivals:
-    """Those that a folder beside this one has; or else new ones, which are kept here."""
+    config: Config, data: DataFacts, datasets: DatasetCache, workers: Workers, folder: Path
+) -> Iterator[Callable[[Fit | None], Rivals]]:
+    """Gives a function from a known fit to the rivals: those of a folder beside this one, or new ones, kept here.
+
+    The trees begin at once, since importing scikit-learn takes as long as a small table's nets.
+    """
     key = rivals_key(config, data, datasets)
     if found := find_rivals(folder.parent, key, data.rows):
-        return found
-    feedback.say("Fitting the rivals, once for this data and split (diagnosis.rivals).")
-    rivals = fit_rivals(
-        config, data, datasets, reusing(known, lambda own: next(fit_all([own], datasets, workers, folder)))
-    )
-    write_rivals(folder, key, rivals)
-    return rivals
+        yield lambda known: found
+        return
+
+    def fitted(known: Fit | None) -> Rivals:
+        feedback.say("Fitting the rivals, once for this data and split (diagnosis.rivals).")
+        train = reusing(known, lambda own: next(fit_all([own], datasets, workers, folder)))
+        write_rivals(folder, key, rivals := fit_rivals(config, data, datasets, train, under_way))
+        return rivals
+
+    with forks.meanwhile(partial(quick_rivals, config, data, datasets)) as under_way:
+        yield fitted
 
 
 def reusing(known: Fit | None, train: Train) -> Train:

@@ -1,5 +1,6 @@
 """scikit-learn's trees, sized to the data by rule."""
 
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -84,6 +85,13 @@ class Trees:
         # Each leaf holds a number for every class.
         leaves = _CELLS // (4 * self._classes) if self._classes > 50 else None
         return kind(40, min_samples_leaf=leaf, max_features=tried, max_leaf_nodes=leaves, random_state=self._seed)
+
+
+def import_trees() -> None:
+    """Ahead of forks, which would each take a second for it."""
+    import_module("sklearn.ensemble")
+    with one_openmp_thread():  # which finds the library, once
+        pass
 
 
 def _can_boost(dataset: Dataset) -> bool:

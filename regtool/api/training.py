@@ -1,5 +1,6 @@
 """Training one model into a run folder."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -80,10 +81,11 @@ def _trained(folder: RunFolder, datasets: DatasetCache) -> Fit:
         datasets.pin(config, whole := prepare_whole(datasets.raw(config), config.data, config.training.dtype))
         (fit,) = fit_all([config], datasets, workers, folder.path)
         return refitting.delivered(fit, whole, calibration)
-    (fit,) = fit_all([config], datasets, workers, folder.path, score_test=True)
-    if fit.model and fit.config.diagnosis.rivals:
-        rivals = shared_rivals(fit.config, data, datasets, workers, folder.path, known=fit)
-        folder.write_comparison(standing(rivals, fit.results, fit.training, data.measure))
+    sharing = shared_rivals(config, data, datasets, workers, folder.path) if config.diagnosis.rivals else nullcontext()
+    with sharing as rivals:
+        (fit,) = fit_all([config], datasets, workers, folder.path, score_test=True)
+        if rivals and fit.model:
+            folder.write_comparison(standing(rivals(fit), fit.results, fit.training, data.measure))
     return fit
 
 

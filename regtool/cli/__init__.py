@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 
-from regtool import feedback
+from regtool import feedback, forks
 
 
 def main() -> None:
@@ -20,6 +20,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
+    forks.allow()
     try:
         with feedback.shown(), stdout_watched():
             app(prog_name="regtool")

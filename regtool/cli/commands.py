@@ -1,13 +1,14 @@
 """The commands: each hands its arguments to the API and prints what comes back."""
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
 import regtool
-from regtool import feedback
+from regtool import feedback, forks
 from regtool.cli.exits import Exit, handled
 from regtool.cli.options import ClusterAddress, ConfigOrRun, ErrorRate, Jobs, Json, NoHtml, Out, RowCount, Seeds, Set
 from regtool.defaults import BUDGET_SECONDS, RUNS
@@ -77,10 +78,11 @@ def train(
     """Train a config, and diagnose the run."""
     if resume and (config or assignments):
         raise InputError("--resume continues a run as it was started.\nLeave out the config and --set.")
-    if resume:
-        run = regtool.resume(resume, html=not no_html)
-    else:
-        run = regtool.train(config, set=_changes(assignments), out=out, html=not no_html)
+    with _figures_aside(not no_html):
+        if resume:
+            run = regtool.resume(resume, html=not no_html)
+        else:
+            run = regtool.train(config, set=_changes(assignments), out=out, html=not no_html)
     _show_report(run.report, json)
 
 
@@ -117,23 +119,25 @@ def diagnose(
         raise InputError(f"--fail-on names nothing.\nChoose from: {', '.join(COMPONENTS)}.")
     if unknown := next((name for name in watched if name not in COMPONENTS), None):
         raise InputError(f"--fail-on does not know {unknown!r}.\n{suggestion(unknown, COMPONENTS)}")
-    report = regtool.diagnose(
-        source,
-        human_error=human_error,
-        tolerance=tolerance,
-        probe=probe,
-        train_error=train_error,
-        train_dev_error=train_dev_error,
-        dev_error=dev_error,
-        test_error=test_error,
-        train_rows=train_rows,
-        dev_rows=dev_rows,
-        set=_changes(assignments),
-        out=out,
-        jobs=jobs,
-        cluster=cluster,
-        html=not no_html and (not json or out is not None),  # a program that asks should not wait for figures
-    )
+    html = not no_html and (not json or out is not None)  # a program that asks should not wait for figures
+    with _figures_aside(html and source is not None):
+        report = regtool.diagnose(
+            source,
+            human_error=human_error,
+            tolerance=tolerance,
+            probe=probe,
+            train_error=train_error,
+            train_dev_error=train_dev_error,
+            dev_error=dev_error,
+            test_error=test_error,
+            train_rows=train_rows,
+            dev_rows=dev_rows,
+            set=_changes(assignments),
+            out=out,
+            jobs=jobs,
+            cluster=cluster,
+            html=html,
+        )
     _show_report(report, json)
     if any(map(report.firmly_high, watched)):
         sys.exit(Exit.VERDICT_TRIPPED)
@@ -296,6 +300,17 @@ def schema() -> None:
     from regtool.config.json_schema import json_schema
 
     _show_json(json_schema())
+
+
+def _figures_aside(wanted: bool) -> AbstractContextManager[None]:
+    """A second core is idle while the command imports and reads, so it gets ready to draw."""
+
+    def warm_up() -> None:
+        from regtool.report import figures
+
+        figures.warm_up()
+
+    return forks.helper(warm_up) if wanted else nullcontext()
 
 
 def _changes(assignments: list[str] | None) -> dict[str, Any]:

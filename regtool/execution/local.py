@@ -1,24 +1,21 @@
 """Jobs on this machine: one after another, or in one thread or process a core."""
 
 import os
-import signal
 import threading
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 
-from regtool import feedback, limits
+from regtool import feedback, forks, limits
 from regtool.blas import blas_threads
 from regtool.data.cache import DatasetCache
 from regtool.data.examples import RawData
 from regtool.data.prepare.dataset import Dataset
 from regtool.engine.state import SCORES, StackState
-from regtool.exceptions import WorkerLost
+from regtool.exceptions import worker_killed
 from regtool.execution.jobs import Job, JobResult, JobResults, run_job
 
-_SECONDS_WORTH_PROCESSES = 1.0
+_SECONDS_WORTH_FORKS, _SECONDS_WORTH_PROCESSES = 0.1, 1.0
 # Threads start at once, but share Python's lock: they suit short work that is mostly large products.
 _SECONDS_FOR_THREADS, _PRODUCTS_FOR_THREADS = 6.0, 5_000_000
 _MOST_MAPPED_ARRAYS = 50  # each takes a file handle, in a worker for two jobs at once, and there may be only 256
@@ -35,18 +32,21 @@ class LocalWorkers:
     def run(self, jobs: Sequence[Job], datasets: DatasetCache) -> JobResults:
         seconds, free_to_choose = sum(job.rough_seconds for job in jobs), not (self._asked_for or self._started)
         threads_gain = all(job.products >= _PRODUCTS_FOR_THREADS for job in jobs) and seconds < _SECONDS_FOR_THREADS
-        if (
-            len(jobs) == 1
-            or (free_to_choose and not threads_gain and seconds < _SECONDS_WORTH_PROCESSES)
-            or self.count == 1
-        ):
+        is_short = seconds < (_SECONDS_WORTH_FORKS if forks.allowed() else _SECONDS_WORTH_PROCESSES)
+        if len(jobs) == 1 or (free_to_choose and not threads_gain and is_short) or self.count == 1:
             return _here(jobs, datasets)
+        if forks.allowed():
+            works = [partial(_run_on_cached, job, datasets) for job in jobs]
+            return with_progress(forks.each(works, self._that_fit(jobs)), jobs)
         if free_to_choose and threads_gain:
             return with_progress(_in_threads(jobs, datasets, self.count), jobs)
         return self._in_processes(jobs, datasets)
 
     def close(self) -> None:
         pass
+
+    def _that_fit(self, jobs: Sequence[Job]) -> int:
+        return max(1, min(self.count, limits.free_memory() // max(1, *(job.memory for job in jobs))))
 
     def _in_processes(self, jobs: Sequence[Job], datasets: DatasetCache) -> JobResults:
         from joblib import Parallel, delayed, parallel_config
@@ -55,23 +55,25 @@ class LocalWorkers:
         data = [datasets.for_worker(job.configs[0]) for job in jobs]
         raws = (own.raw if isinstance(own, Dataset) else own for own in data)
         arrays = max(sum(len(examples.table) for examples in raw.files.values()) for raw in raws)
-        count = max(1, min(self.count, limits.free_memory() // max(1, *(job.memory for job in jobs))))
-        with parallel_config("loky", inner_max_num_threads=1, initializer=_follow, initargs=(os.getpid(),)):
+        count = self._that_fit(jobs)
+        _start_trackers()
+        with parallel_config("loky", inner_max_num_threads=1, initializer=forks.follow, initargs=(os.getpid(),)):
             mapped_from = "1M" if arrays <= _MOST_MAPPED_ARRAYS else None
             parallel = Parallel(count, return_as="generator_unordered", batch_size=1, max_nbytes=mapped_from)
             try:
-                with _interrupts_held_back():
+                with forks.interrupts_held_back():
                     done = parallel(delayed(numbered_job)(index, job, data[index]) for index, job in enumerate(jobs))
                 yield from with_progress(done, jobs)
             except BrokenExecutor:
-                raise WorkerLost(
-                    "A worker process was killed, most likely for want of memory. What it had saved is kept.\n"
-                    "Free some memory, or use fewer processes with --jobs."
-                ) from None
+                raise worker_killed() from None
 
 
 def numbered_job(index: int, job: Job, data: RawData | Dataset) -> tuple[int, JobResult]:
     return index, run_job(job, data)
+
+
+def _run_on_cached(job: Job, datasets: DatasetCache) -> JobResult:
+    return run_job(job, datasets.dataset(job.configs[0]))
 
 
 def with_progress(done: JobResults, jobs: Sequence[Job]) -> JobResults:
@@ -117,33 +119,11 @@ def _in_threads(jobs: Sequence[Job], datasets: DatasetCache, count: int) -> JobR
         pool.shutdown(cancel_futures=True)
 
 
-@contextmanager
-def _interrupts_held_back() -> Iterator[None]:
-    """Workers started here inherit a blocked Ctrl-C, so none dies of it while it is still importing."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
+def _start_trackers() -> None:
+    """Ahead of the workers, since starting one lifts a block on Ctrl-C."""
     from multiprocessing import resource_tracker
 
     from joblib.externals.loky.backend import resource_tracker as loky_tracker
 
-    for tracker in (resource_tracker, loky_tracker):
-        tracker.ensure_running()  # starting one would lift the block
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _follow(parent: int) -> None:
-    """A worker leaves Ctrl-C to its parent, and ends when that does, even by `kill -9`."""
-    import psutil
-
-    def watch() -> None:
-        while os.getppid() == parent and psutil.pid_exists(parent):
-            time.sleep(0.1)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    for tracker in (resource_tracker, loky_tracker) if os.name == "posix" else ():
+        tracker.ensure_running()

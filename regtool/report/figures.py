@@ -34,6 +34,12 @@ def draw_run(evidence: Evidence, dev: Results | None, shown: Illustrations) -> d
     return canvas.drawn
 
 
+def warm_up() -> None:
+    """Importing matplotlib and drawing a first figure take longer than all of a page's figures after that."""
+    with Canvas().axes("", "x", "y") as axes:
+        axes.plot([0, 1], label="line")
+
+
 def _epochs_shown(evidence: Evidence) -> np.ndarray:
     spread = np.linspace(1, evidence.training.epochs, _POINTS).round().astype(int)
     return np.unique([*spread, max(1, evidence.training.best_epoch)])

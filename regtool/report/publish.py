@@ -1,8 +1,10 @@
 """Writes reports into a folder. They are derived, so they may be written again; report.json comes last."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from regtool import forks
 from regtool.diagnosis.diagnose import Diagnosis
 from regtool.diagnosis.measures import Results
 from regtool.files import make_folder, write_text
@@ -36,7 +38,7 @@ def page_of(
     if diagnosis.outlook:  # never kept, since a probe or a human error changes it
         from regtool.report.outlook_figure import draw_outlook
 
-        figures = figures | {"outlook": draw_outlook(diagnosis.evidence, diagnosis.outlook)}
+        figures = figures | {"outlook": forks.by_helper(partial(draw_outlook, diagnosis.evidence, diagnosis.outlook))}
     return diagnosis_page(diagnosis, _title(diagnosis), figures, dev, shown)
 
 
@@ -74,7 +76,7 @@ def _drawn(diagnosis: Diagnosis, dev: Results | None, shown: Illustrations) -> d
         return {}
     from regtool.report.figures import draw_run
 
-    return draw_run(diagnosis.evidence, dev, shown)
+    return forks.by_helper(partial(draw_run, diagnosis.evidence, dev, shown))
 
 
 def _title(diagnosis: Diagnosis) -> str:

@@ -76,8 +76,8 @@ class Search:
             return None
         if self._rivals is None:
             facts = self.facts(self.base)
-            found = shared_rivals(self.base, facts, self.datasets, self._workers, self.folder.path)
-            self._rivals = rivals_key(self.base, facts, self.datasets), found
+            with shared_rivals(self.base, facts, self.datasets, self._workers, self.folder.path) as fitted:
+                self._rivals = rivals_key(self.base, facts, self.datasets), fitted(None)
         key, rivals = self._rivals
         return rivals if rivals_key(config, self.facts(config), self.datasets) == key else None
 

@@ -10,19 +10,20 @@ import pytest
 
 from regtool import limits
 from tests.helpers import REGTOOL, cli, process, refusal, write, write_config
-from tests.runs.test_interruptions import EVERYTHING, posix, slow_process, wait_for
+from tests.runs.test_interruptions import EVERYTHING, WITHOUT_FORKS, posix, slow_process, wait_for
 
 SWEEP = ["sweep", "lambda", "config.yaml", "--values", "0,1", "--jobs", "2", "--no-html"]
 
 
 def workers_of(running):
-    return [child for child in psutil.Process(running.pid).children() if "popen_loky" in " ".join(child.cmdline())]
+    return [own for own in psutil.Process(running.pid).children() if "resource_tracker" not in " ".join(own.cmdline())]
 
 
 @posix
-def test_a_killed_worker_gives_the_cause_and_the_command_that_continues():
+@pytest.mark.parametrize("start", ["", WITHOUT_FORKS], ids=["forks", "fresh processes"])
+def test_a_killed_worker_gives_the_cause_and_the_command_that_continues(start):
     write_config(EVERYTHING)
-    running = slow_process(*SWEEP)
+    running = slow_process(*SWEEP, start=start)
     wait_for(lambda: list(Path("runs").glob("*/checkpoints/*.npz")))
     workers_of(running)[0].kill()
     errors = running.communicate(timeout=60)[1]
@@ -34,7 +35,7 @@ def test_a_killed_worker_gives_the_cause_and_the_command_that_continues():
 def test_ctrl_c_while_the_workers_start():
     write_config(EVERYTHING)
     script = "import sys, time\nif 'popen_loky' in ' '.join(sys.orig_argv): open('starting', 'w'); time.sleep(2)"
-    slow_start = str(write("slow/sitecustomize.py", script).parent.resolve())
+    slow_start = str(write("slow/sitecustomize.py", WITHOUT_FORKS + script).parent.resolve())
     running = process(*SWEEP, env=os.environ | {"PYTHONPATH": slow_start}, start_new_session=True)
     wait_for(Path("starting").exists)
     os.killpg(running.pid, signal.SIGINT)
@@ -48,7 +49,9 @@ def test_a_sweep_of_many_long_columns_needs_few_file_handles():
     np.savez("d.npz", X=X, y=X[:, 0] > 0, X_dev=X[::-1] + 1, y_dev=X[::-1, 0] > 0)
     data = {"path": "d.npz", "train_rows": 500}
     write_config({"data": data, "network": {"hidden": []}, "training": {"epochs": 1}, "diagnosis": {"rivals": False}})
-    done = subprocess.run(f"ulimit -n 80; {shlex.join([*REGTOOL, *SWEEP])}", shell=True, capture_output=True, text=True)
+    start = write("start/sitecustomize.py", WITHOUT_FORKS).parent.resolve()
+    line = f"ulimit -n 80; PYTHONPATH={shlex.join([str(start), *REGTOOL, *SWEEP])}"
+    done = subprocess.run(line, shell=True, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 
 

@@ -53,11 +53,12 @@ from regtool.engine.training import Stack
 run_epoch = Stack.run_epoch
 Stack.run_epoch = lambda stack, epoch: time.sleep(0.1) or run_epoch(stack, epoch)
 """
+WITHOUT_FORKS = "from regtool import forks\nforks.allow = lambda: None\n"  # as on macOS and Windows
 
 
-def slow_process(*words, **options):
+def slow_process(*words, start="", **options):
     """Its epochs, and its workers', take long enough that even the fastest machine is caught midway."""
-    folder = write("slow/sitecustomize.py", SLOW_EPOCHS).parent.resolve()
+    folder = write("slow/sitecustomize.py", start + SLOW_EPOCHS).parent.resolve()
     return process(*words, env=os.environ | {"PYTHONPATH": str(folder)}, **options)
 
 
@@ -125,9 +126,10 @@ def test_a_signal_and_a_resume_end_bit_identical(number):
 
 @posix
 @pytest.mark.parametrize("number", ["SIGINT", "SIGKILL"])
-def test_a_stopped_sweep_leaves_no_child_and_continues(number):
+@pytest.mark.parametrize("start", ["", WITHOUT_FORKS], ids=["forks", "fresh processes"])
+def test_a_stopped_sweep_leaves_no_child_and_continues(number, start):
     words = ["sweep", "lambda", str(write_config(EVERYTHING)), "--values", "0,1", "--jobs", "2", "--no-html"]
-    running = slow_process(*words, start_new_session=True)
+    running = slow_process(*words, start=start, start_new_session=True)
     wait_for(lambda: list(Path("runs").glob("*/checkpoints/*.npz")))
     children = psutil.Process(running.pid).children(recursive=True)
     (os.killpg if number == "SIGINT" else os.kill)(running.pid, getattr(signal, number))  # Ctrl-C reaches them all

@@ -1,0 +1,166 @@
+"""Work in a copy of this process, which starts at once, with all that has been imported and read.
+
+Only the command forks, and only on Linux: a copy of someone else's program may inherit locks that its threads held.
+"""
+
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from regtool.exceptions import worker_killed
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+T = TypeVar("T")
+
+_allowed = False
+_helper: ContextVar["_Fork[Any] | None"] = ContextVar("helper", default=None)
+
+
+def allow() -> None:
+    global _allowed
+    _allowed = sys.platform == "linux"
+
+
+def allowed() -> bool:
+    return _allowed
+
+
+@contextmanager
+def meanwhile(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
+    """Gives a function that waits for the result; or, where nothing forks, that does the work."""
+    if not _allowed:
+        yield work
+        return
+    with ExitStack() as ending:
+        fork = _Fork([work], ending)
+        fork.begin(0)
+        yield fork.result
+
+
+@contextmanager
+def helper(warm_up: Callable[[], object]) -> Iterator[None]:
+    """Inside, `by_helper` works in a fork that began with `warm_up`, while this process had other things to do."""
+    with ExitStack() as ending:
+        if _allowed:
+            fork = _Fork([warm_up], ending)
+            fork.begin(0)
+            ending.callback(_helper.reset, _helper.set(fork))
+        yield
+
+
+def by_helper(work: Callable[[], T]) -> T:
+    """`work` can be pickled. Without a helper it is done here."""
+    fork: _Fork[T] | None = _helper.get()
+    if not fork:
+        return work()
+    if fork.is_busy:
+        fork.result()
+    fork.begin(work)
+    return fork.result()
+
+
+def each(works: Sequence[Callable[[], T]], at_once: int) -> Iterator[tuple[int, T]]:
+    """Each work's place with its result, as they end."""
+    from multiprocessing.connection import wait
+
+    from regtool.blas import blas_threads
+
+    waiting, running = iter(range(len(works))), dict[object, tuple[int, _Fork[T]]]()
+
+    def give_next(fork: _Fork[T]) -> None:
+        if (at := next(waiting, None)) is not None:
+            fork.begin(at)
+            running[fork.pipe] = at, fork
+
+    with ExitStack() as ending:
+        with blas_threads(1):  # else each would start threads of its own, which spin
+            for _ in range(min(at_once, len(works))):
+                give_next(_Fork(works, ending))
+        while running:
+            at, fork = running.pop(wait([own.pipe for _, own in running.values()])[0])
+            result = fork.result()
+            give_next(fork)
+            yield at, result
+
+
+@contextmanager
+def interrupts_held_back() -> Iterator[None]:
+    """Workers started here inherit a blocked Ctrl-C, so none dies of it while it starts."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def follow(parent: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and ends when that does, even by `kill -9`."""
+    import psutil
+
+    def watch() -> None:
+        while os.getppid() == parent and psutil.pid_exists(parent):
+            time.sleep(0.1)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+class _Fork(Generic[T]):
+    """It lasts until `ending` closes."""
+
+    def __init__(self, inherited: Sequence[Callable[[], T]], ending: ExitStack) -> None:
+        from multiprocessing import get_context
+
+        context = get_context("fork")
+        (self.pipe, theirs), self.is_busy = context.Pipe(), False
+        self._process = context.Process(target=_serve, args=(inherited, theirs, os.getpid()))
+        with theirs, interrupts_held_back():
+            self._process.start()
+            ending.callback(self._end)
+
+    def begin(self, work: int | Callable[[], T]) -> None:
+        """An inherited work by its place, or one that can be pickled."""
+        self.is_busy = True
+        with suppress(OSError):  # `result` tells of its death
+            self.pipe.send(work)
+
+    def result(self) -> T:
+        try:
+            result: T
+            result, fault = self.pipe.recv()
+        except (EOFError, OSError):
+            raise worker_killed() from None
+        self.is_busy = False
+        if fault:
+            raise fault
+        return result
+
+    def _end(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self.pipe.close()
+
+
+def _serve(inherited: Sequence[Callable[[], object]], pipe: "Connection", parent: int) -> None:
+    follow(parent)
+    while True:
+        work = pipe.recv()
+        try:
+            pipe.send(((inherited[work] if isinstance(work, int) else work)(), None))
+        except Exception as fault:
+            fault.add_note(traceback.format_exc())
+            pipe.send((None, fault))

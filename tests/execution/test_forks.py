@@ -1,0 +1,62 @@
+import os
+import signal
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+import psutil
+import pytest
+
+import regtool
+from regtool import forks
+from regtool.exceptions import InputError
+from tests.helpers import MOONS, assert_same_run, process, refusal, write_config
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks")
+
+
+@pytest.fixture
+def allowed(monkeypatch):
+    monkeypatch.setattr(forks, "_allowed", True)
+    before = set(psutil.Process().children())
+    yield
+    assert set(psutil.Process().children()) <= before
+
+
+def refuse():
+    raise InputError("No.\nTry yes.")
+
+
+def test_a_program_that_calls_the_api_is_never_forked():
+    with forks.meanwhile(os.getpid) as result, forks.helper(refuse):
+        assert result() == forks.by_helper(os.getpid) == os.getpid()
+
+
+def test_works_are_shared_among_as_many_forks_as_asked_for(allowed):
+    found = dict(forks.each([lambda n=n: (n * n, os.getpid()) for n in range(7)], 2))
+    assert [found[n][0] for n in range(7)] == [n * n for n in range(7)]
+    assert len({pid for _, pid in found.values()} - {os.getpid()}) == 2
+
+
+def test_a_helper_keeps_what_it_warmed_up_with(allowed):
+    with forks.helper(lambda: os.environ.update(WARM="yes")):
+        assert [forks.by_helper(partial(os.getenv, "WARM")) for _ in range(2)] == ["yes", "yes"]
+    assert forks.by_helper(partial(os.getenv, "WARM")) is None
+
+
+def test_a_fault_or_a_death_reaches_the_caller_and_ends_the_other_forks(allowed):
+    endless = partial(time.sleep, 999)
+    assert refusal(list, forks.each([endless, refuse], 2)) == "No.\nTry yes."
+    assert "was killed" in refusal(list, forks.each([endless, lambda: os.kill(os.getpid(), signal.SIGKILL)], 2))
+
+
+def test_the_command_which_forks_gives_the_run_and_the_figures_of_the_api():
+    config = write_config(MOONS | {"data": MOONS["data"] | {"folds": 4}, "diagnosis": {}})
+    running = process("train", config, "--set", "epochs=200", "--out", "forked")
+    assert "Traceback" not in running.communicate(timeout=120)[1] and running.returncode == 0
+    forked, plain = regtool.load_run("forked/moons-001"), regtool.train(config, set={"epochs": 200})
+    assert_same_run(forked, plain)
+    assert forked.report["outlook"] == plain.report["outlook"]
+    drawn = [{own.name: own.read_bytes() for own in Path(run.path, "figures").iterdir()} for run in (forked, plain)]
+    assert drawn[0] and drawn[0] == drawn[1]
