@@ -25,6 +25,7 @@ from regtool.model.model import Model
 from regtool.model.outputs import EpochJudge
 from regtool.model.resolving import ResolvedConfig, resolve
 
+_DEV_ROWS_ALWAYS_WATCHED = 20_000
 _ROWS_FOR_DEAD_UNITS = 500
 _FEWEST_LAYERS_FOR_SIGNAL = 3
 _SPLITS: tuple[str, ...] = ("train", "train_dev", "dev", "test", "folds")
@@ -66,9 +67,11 @@ def train_fold(
 ) -> list[FoldNets]:
     """For configs that share their `StackSettings`. Each comes out as it would alone."""
     started, resolved = time.perf_counter(), [resolve(config, dataset) for config in configs]
-    stack, judge, groups = resolved[0].stack, resolved[0].judge, dataset.folds[fold].dev.groups
+    stack, judge, parts = resolved[0].stack, resolved[0].judge, dataset.folds[fold]
+    # Scoring a dev set that dwarfs train, after every epoch, would be nearly all of the work.
+    watched = parts.dev.drawn(max(_DEV_ROWS_ALWAYS_WATCHED, len(parts.train)))
     models = [replace(own.model, member=fold * stack.architecture.ensemble) for own in resolved]
-    train, dev = (ScaledRows.of(split, judge.target) for split in dataset.folds[fold])
+    train, dev = (ScaledRows.of(split, judge.target) for split in (parts.train, watched))
     with blas_threads(resolved[0].threads), np.errstate(all="ignore"):
         fresh = training.start(stack, models, train)
         state = restore(fresh)
@@ -81,7 +84,7 @@ def train_fold(
                 epochs=last.epochs,
                 best_epoch=last.best_epoch,
                 parameters=stack.architecture.parameters * stack.architecture.ensemble,
-                optimism=_epoch_optimism(last, judge, dev.targets, groups),
+                optimism=_epoch_optimism(last, judge, dev.targets, watched.groups) * (len(watched) / len(parts.dev)),
                 seconds=seconds,
                 starting_cost=first.starting_loss
                 + penalty(first.weights, stack.architecture, own.penalties, len(train.targets)),

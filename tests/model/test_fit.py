@@ -52,3 +52,14 @@ for module in pkgutil.walk_packages(regtool.__path__, "regtool."):
 print(state() == before)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"
+
+
+def test_a_dev_set_that_dwarfs_train_is_sampled_each_epoch_and_scored_whole_at_the_end():
+    def dev_errors(rows):
+        run = train(rows=rows, split=[50, 50], train_rows=100)
+        assert len(run.report.evidence.history["dev_error"]) == 4 and run.report["rows"]["dev"] == rows // 2
+        return run.report.evidence.history["dev_error"][-1], run.report.errors["dev"].value
+
+    assert np.subtract(*dev_errors(40_000)) == pytest.approx(0, abs=1e-7)
+    watched, final = dev_errors(80_002)
+    assert watched * 20_000 == pytest.approx(round(watched * 20_000), abs=1e-3) and 0 < abs(watched - final) < 0.01
