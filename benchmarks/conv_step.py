@@ -13,6 +13,7 @@ import numpy as np
 from conv_peers import RACES, torch_net
 from step import Matrix
 
+from regtool import forks
 from regtool.blas import blas_threads
 from regtool.config.schema import NetworkConfig
 from regtool.engine.architecture import Architecture
@@ -130,5 +131,6 @@ def agreement() -> None:
 
 
 if __name__ == "__main__":
+    forks.allow()  # as the command does
     timing()
     agreement()

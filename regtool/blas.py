@@ -24,6 +24,12 @@ def blas_thread_count() -> int:
     return int(min((pool.num_threads for pool in _pools("blas").lib_controllers), default=1))
 
 
+def is_fast_when_small() -> bool:
+    """Whether BLAS has kernels of their own for small matrices."""
+    kinds = {getattr(pool, "architecture", None) for pool in _pools("blas").lib_controllers}
+    return bool(kinds & {"SkylakeX", "Cooperlake", "SapphireRapids"})
+
+
 def one_openmp_thread() -> AbstractContextManager[object]:
     """For the calling thread, once scikit-learn is imported: its sums would round by the number of cores."""
     limit: AbstractContextManager[object] = _pools("openmp").limit(limits=1)

@@ -12,6 +12,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from regtool.exceptions import worker_killed
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 T = TypeVar("T")
+
+_SPINS = 5_000  # some milliseconds: falling asleep and waking would take longer than most waits
+_SECONDS_BETWEEN_CHECKS = 0.1
 
 _allowed = False
 _helper: ContextVar["_Fork[Any] | None"] = ContextVar("helper", default=None)
@@ -111,7 +115,7 @@ def follow(parent: int) -> None:
 
     def watch() -> None:
         while os.getppid() == parent and psutil.pid_exists(parent):
-            time.sleep(0.1)
+            time.sleep(_SECONDS_BETWEEN_CHECKS)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -119,17 +123,56 @@ def follow(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+class Team:
+    """This process as number 0, and forks that work in step with it."""
+
+    def __init__(self, count: int) -> None:
+        from multiprocessing import get_context
+
+        self._signals = [get_context("fork").Semaphore(0) for _ in range(count)]
+        self._forks: list[_Fork[None]] = []
+
+    def start(self, work: Callable[[int], None]) -> Callable[[], None]:
+        """Each fork does the work, given its number. Returns what ends them."""
+        ending = ExitStack()
+        self._forks = [_Fork([partial(work, number)], ending) for number in range(1, len(self._signals))]
+        for fork in self._forks:
+            fork.begin(0)
+        return ending.close
+
+    def meet(self, number: int) -> None:
+        """Waits until all have come this far."""
+        others = self._signals[:number] + self._signals[number + 1 :]
+        for other in others:
+            other.release()
+        for _ in others:
+            self._await_signal(number)
+
+    def _await_signal(self, number: int) -> None:
+        for _ in range(_SPINS):
+            if self._signals[number].acquire(False):
+                return
+            os.sched_yield()
+        while not self._signals[number].acquire(timeout=_SECONDS_BETWEEN_CHECKS):
+            for fork in self._forks:
+                if fork.pipe.poll():  # it has failed, or was killed
+                    fork.result()
+
+
 class _Fork(Generic[T]):
     """It lasts until `ending` closes."""
 
     def __init__(self, inherited: Sequence[Callable[[], T]], ending: ExitStack) -> None:
-        from multiprocessing import get_context
+        from multiprocessing.connection import Pipe
 
-        context = get_context("fork")
-        (self.pipe, theirs), self.is_busy = context.Pipe(), False
-        self._process = context.Process(target=_serve, args=(inherited, theirs, os.getpid()))
+        (self.pipe, theirs), self._parent, self.is_busy = Pipe(), os.getpid(), False
         with theirs, interrupts_held_back():
-            self._process.start()
+            self._pid = os.fork()
+            if not self._pid:
+                try:
+                    _serve(inherited, theirs, self._parent)
+                finally:
+                    os._exit(1)
             ending.callback(self._end)
 
     def begin(self, work: int | Callable[[], T]) -> None:
@@ -150,8 +193,9 @@ class _Fork(Generic[T]):
         return result
 
     def _end(self) -> None:
-        self._process.kill()
-        self._process.join()
+        if os.getpid() == self._parent:  # and not another fork, which collects its copy of this one
+            os.kill(self._pid, signal.SIGKILL)
+            os.waitpid(self._pid, 0)
         self.pipe.close()
 
 

@@ -1,15 +1,13 @@
 """Forward and backward propagation through a stack of nets. Training and prediction share the forward pass."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from regtool.array_types import Array
 from regtool.engine import losses
 from regtool.engine.architecture import Architecture
-from regtool.engine.arrays import zeros
 from regtool.engine.layer import Binding, InputPass, Layer, Masks, Pass
-from regtool.engine.shards import Shard, Threads, cut_batch
+from regtool.engine.shards import Shard
 
 
 class Batch(NamedTuple):
@@ -75,30 +73,3 @@ class Network:
         dZ *= batch.share
         for backward in self._backward:
             backward()
-
-
-class ShardedNetwork:
-    """Trains as a `Network` does, on several threads. The batch's gradient is the sum of its shards'."""
-
-    def __init__(
-        self,
-        architecture: Architecture,
-        theta: Array,
-        batch: int,
-        gradient: Array,
-        keep_probs: Sequence[tuple[float, ...]],
-        threads: Threads,
-    ) -> None:
-        self._threads, self._shards = threads, cut_batch(batch, threads.count)
-        self._gradients = [gradient, *(zeros(gradient.shape, gradient.dtype) for _ in self._shards[1:])]
-        self._networks = [
-            Network(architecture, theta, shard, own, keep_probs)
-            for shard, own in zip(self._shards, self._gradients, strict=True)
-        ]
-
-    def backpropagate(self, batch: Batch) -> None:
-        parts = zip(self._networks, self._shards, strict=True)
-        tasks = [partial(network.backpropagate, batch.part(shard.rows)) for network, shard in parts]
-        self._threads.run(tasks, self._shards[0].barrier)
-        for other in self._gradients[1:]:
-            self._gradients[0] += other

@@ -1,4 +1,4 @@
-"""A batch cut into shards of examples, each with its own thread.
+"""A batch cut into shards of examples, each with its own thread or fork.
 
 BLAS's threads speed up only the products. A conv net spends as long between them, so it divides the whole pass.
 """
@@ -13,6 +13,7 @@ import numpy as np
 
 from regtool.array_types import Array
 from regtool.blas import blas_thread_count, blas_threads
+from regtool.engine.arrays import zeros
 
 _FEWEST_EXAMPLES = 8
 
@@ -22,8 +23,8 @@ class Shard:
     rows: slice
     whole_batch: int
     number: int = 0
-    barrier: threading.Barrier | None = None  # of all the batch's shards
-    offered: dict[tuple[int, int], Array] = field(default_factory=dict)  # by turn and shard
+    meet: Callable[[int], object] | None = None  # takes the number, and waits for all the batch's shards
+    offered: Array = field(default_factory=lambda: np.zeros(0))  # (turns, shards, values)
     turn: list[int] = field(default_factory=lambda: [0])
 
     @property
@@ -32,20 +33,23 @@ class Shard:
 
     def total(self, own: Array) -> Array:
         """The sum of what each shard gives here. It waits for them all."""
-        if self.barrier is None:
+        if self.meet is None:
             return own
         # Two turns alternate, so that a shard that runs ahead overwrites nothing that another has yet to read.
         turn = self.turn[0] = 1 - self.turn[0]
-        self.offered[turn, self.number] = own
-        self.barrier.wait()
-        return np.asarray(np.sum([self.offered[turn, number] for number in range(self.barrier.parties)], axis=0))
+        self.offered[turn, self.number, : own.size] = own.ravel()
+        self.meet(self.number)
+        return np.asarray(self.offered[turn, :, : own.size].sum(axis=0).reshape(own.shape))
 
 
-def cut_batch(batch: int, threads: int) -> list[Shard]:
-    count = max(1, min(threads, batch // _FEWEST_EXAMPLES))
-    barrier, offered = threading.Barrier(count) if count > 1 else None, dict[tuple[int, int], Array]()
+def shard_count(batch: int, threads: int) -> int:
+    return max(1, min(threads, batch // _FEWEST_EXAMPLES))
+
+
+def cut_batch(batch: int, count: int, meet: Callable[[int], object], most_offered: int) -> list[Shard]:
+    offered = zeros((2, count, most_offered), np.float64, shared=True)
     edges = [batch * number // count for number in range(count + 1)]
-    return [Shard(slice(*edges[at : at + 2]), batch, at, barrier, offered) for at in range(count)]
+    return [Shard(slice(*edges[at : at + 2]), batch, at, meet, offered) for at in range(count)]
 
 
 class Threads:

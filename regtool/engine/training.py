@@ -1,6 +1,6 @@
 """The one training loop, over a stack of models. A single run is a stack of one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,11 +12,12 @@ from regtool.engine.batches import Batches
 from regtool.engine.early_stopping import after_epoch
 from regtool.engine.evaluation import Evaluator
 from regtool.engine.losses import Loss, row_losses
-from regtool.engine.network import Network, ShardedNetwork
+from regtool.engine.network import Batch
 from regtool.engine.optimizers import MOMENTS
 from regtool.engine.parameters import starting_weights, weight_norms
 from regtool.engine.penalties import penalty
 from regtool.engine.settings import Judge, LabelledRows, ModelSettings, StackSettings
+from regtool.engine.sharded import backpropagation
 from regtool.engine.shards import Threads
 from regtool.engine.signal import DropoutLoss
 from regtool.engine.state import ModelState, StackState, history_columns
@@ -42,19 +43,17 @@ class Stack:
     def __init__(
         self, settings: StackSettings, nets: Sequence[ModelSettings], train: LabelledRows, state: StackState
     ) -> None:
-        block = zeros_together(2 + len(state.moments), state.theta.shape, settings.dtype)
+        self._architecture, self._threads = settings.architecture, Threads(settings.architecture.convolves)
+        block = zeros_together(2 + len(state.moments), state.theta.shape, settings.dtype, self._threads.count > 1)
         self.theta, self._gradient, self.moments = block[0], block[1], block[2:]
         self.theta[:], self.moments[:] = state.theta, state.moments
-        self._architecture = settings.architecture
         self._batches = Batches(settings, nets, train)
         self._updater = Updater(settings, nets, len(train.targets), self.theta, self._gradient, self.moments)
         keep_probs = [net.keep_probs for net in nets]
-        self._threads = Threads(self._architecture.convolves)
-        network = Network if self._threads.count == 1 else partial(ShardedNetwork, threads=self._threads)
-        self._new_network = partial(
-            network, self._architecture, self.theta, gradient=self._gradient, keep_probs=keep_probs
+        self._new_backpropagation = partial(
+            backpropagation, self._architecture, self.theta, self._gradient, keep_probs, self._threads
         )
-        self._networks: dict[int, Network | ShardedNetwork] = {}  # by the batch's size
+        self._backpropagations: dict[int, Callable[[Batch], None]] = {}  # by the batch's size
         # A conv net's buffers are most of its memory. Making them anew for a last, smaller batch costs about a step.
         self._keeps_one = self._architecture.convolves and len(train.targets) > _MANY_STEPS * settings.batch_size
         drops = any(min(own) < 1 for own in keep_probs)
@@ -65,18 +64,18 @@ class Stack:
         self._updater.start_epoch(epoch)
         with self._threads.in_place_of_blas():
             for step, batch in enumerate(self._batches.of_epoch(epoch)):
-                self._network_for(batch.X.shape[2]).backpropagate(batch)
+                self._backpropagation_for(batch.X.shape[2])(batch)
                 if step == 0:
                     gradient_norms = weight_norms(self._gradient, self._architecture)
                 self._updater.apply(step)
         return gradient_norms
 
-    def _network_for(self, batch_size: int) -> Network | ShardedNetwork:
-        if batch_size not in self._networks:
+    def _backpropagation_for(self, batch_size: int) -> Callable[[Batch], None]:
+        if batch_size not in self._backpropagations:
             if self._keeps_one:
-                self._networks.clear()
-            self._networks[batch_size] = self._new_network(batch_size)
-        return self._networks[batch_size]
+                self._backpropagations.clear()
+            self._backpropagations[batch_size] = self._new_backpropagation(batch_size)
+        return self._backpropagations[batch_size]
 
 
 def start(

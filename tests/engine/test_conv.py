@@ -1,11 +1,16 @@
 """Convolutions, pooling and batch norm, against the reference and finite differences."""
 
+import sys
+import threading
+
 import numpy as np
+import psutil
 import pytest
 
+from regtool import blas, forks
 from regtool.blas import blas_threads
 from regtool.config.schema import NetworkConfig
-from regtool.engine import training
+from regtool.engine import tiles, training
 from regtool.engine.architecture import Architecture
 from regtool.engine.evaluation import Evaluator
 from regtool.engine.gradient_check import GradientCheck
@@ -14,6 +19,7 @@ from regtool.engine.settings import ModelSettings, StackSettings
 from regtool.engine.shards import Threads, cut_batch
 from tests import reference
 from tests.engine.setups import Matrix, Rows, epochs, fit
+from tests.helpers import refusal
 
 NETS = {
     "plain": ((6, 6, 1), {"conv": (3,), "hidden": ()}),
@@ -93,6 +99,44 @@ def test_the_gradient_check_passes_with_dropout_everywhere(name):
     assert GradientCheck(stack, net, train).difference() < 1e-7
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.parametrize("rows", [90, 1020])  # with many steps, the forks start anew for each size of batch
+def test_forks_give_the_very_numbers_of_threads_and_end_with_the_training(rows, monkeypatch):
+    network, stack, train = setup("nested", rows, ensemble=2, batch_size=32, epochs=2, class_weights=(1, 2, 3))
+    nets, before = [model(network, (0.8, 0.7, 0.6))], set(psutil.Process().children())
+    with blas_threads(3):
+        in_threads = fit(stack, nets, train)[0]
+        monkeypatch.setattr(forks, "_allowed", True)
+        states = epochs(stack, nets, train)
+        next(states)
+        assert len(set(psutil.Process().children()) - before) >= 2
+        (last,) = states
+    assert np.array_equal(last.models[0].weights, in_threads.weights)
+    assert set(psutil.Process().children()) <= before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forks")
+def test_a_shard_that_is_killed_does_not_leave_the_other_waiting(monkeypatch):
+    network, stack, train = setup("nested", epochs=2)
+    monkeypatch.setattr(forks, "_allowed", True)
+    before = set(psutil.Process().children())
+    with blas_threads(2):
+        next(states := epochs(stack, [model(network)], train))
+        (set(psutil.Process().children()) - before).pop().kill()
+        assert "was killed" in refusal(next, states)
+
+
+def test_tiles_give_the_step_of_whole_products(monkeypatch):
+    monkeypatch.setitem(NETS, "wide", ((8, 8, 3), {"conv": (32, 64, 96), "hidden": ()}))
+    network, stack, train = setup("wide", rows=32, ensemble=2, optimizer="sgd")
+    found = []
+    for is_fast in (False, True):
+        monkeypatch.setattr(blas, "is_fast_when_small", lambda own=is_fast: own)
+        found.append(fit(stack, [model(network, rate=1)], train)[0].weights)
+    assert tiles.tile(96, 9 * 64, 64) == (48, 32) and tiles.tile(96, 9 * 64, 48) is None
+    np.testing.assert_allclose(*found, atol=1e-10)
+
+
 def test_threads_change_only_the_last_digits_even_with_dropout():
     network, stack, train = setup("nested", rows=70, batch_size=32, epochs=3, class_weights=(1, 2, 3), optimizer="sgd")
     found = []
@@ -149,7 +193,8 @@ def test_a_shard_that_fails_does_not_leave_the_other_waiting(failing):
     def fail():
         raise MemoryError
 
-    shards = cut_batch(16, 2)
+    barrier = threading.Barrier(2)
+    shards = cut_batch(16, 2, lambda number: barrier.wait(), 1)
     tasks = [fail if own.number == failing else lambda own=own: own.total(np.ones(1)) for own in shards]
     with blas_threads(2), pytest.raises(MemoryError):
-        Threads(convolves=True).run(tasks, shards[0].barrier)
+        Threads(convolves=True).run(tasks, barrier)

@@ -8,14 +8,18 @@ The usual way copies A nine times, once for each (i, j). Here it is copied only 
 successive rows then lie in memory as one matrix, so one product gives a whole row of Z, for all examples.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from regtool.array_types import Array
+from regtool.engine import tiles
 from regtool.engine.arrays import zeros
 from regtool.engine.layer import Binding, Init, Layer, Masks, Pass, Shape, Slot, by_channel, start_weights
+
+_CHANNELS_WORTH_TURNING = 16  # tiles need dZᵀ laid out anew, which pays only where the product is long
 
 
 class Conv(Layer):
@@ -39,7 +43,8 @@ class _ConvPass(Pass):
         self.output, _ = at.buffers(layer.width)
         self._A, self._Z = by_channel(at.below.output, layer.inputs), by_channel(self.output, layer.outputs)
         padded = zeros((K, height + 2, 3, c_in, run), dtype)
-        self._shifted, self._patches = padded[:, 1:-1], _three_rows(padded)  # (K, height, 9·c_in, run)
+        self._shifted, patches = padded[:, 1:-1], _three_rows(padded)  # (K, height, 9·c_in, run)
+        self._make_Z = tiles.product(self._W.mT[:, None], patches, self._Z)
         if at.d_theta is None:
             return
         self._dW, *self._db = layer.views(at.d_theta)
@@ -48,29 +53,36 @@ class _ConvPass(Pass):
         padded = zeros((K, (height + 2) * row, at.batch), dtype)
         self.gradient = padded[:, row : row + layer.width + 1]  # no layer gives the row of ones a gradient
         self._dZ = by_channel(self.gradient, layer.outputs)
+        self._make_dW: list[Callable[[], object]] = [partial(np.matmul, patches, self._dZ.mT, self._dW_by_row)]
+        if tiles.tile(9 * c_in, run, c_out) and c_in >= _CHANNELS_WORTH_TURNING:
+            turned = zeros(self._dZ.mT.shape, dtype)
+            self._make_dW = [partial(np.copyto, turned, self._dZ.mT), tiles.product(patches, turned, self._dW_by_row)]
         self._dA = None if at.below.gradient is None else by_channel(at.below.gradient, layer.inputs)
         if self._dA is not None:
-            self._dZ_patches = _three_rows(padded.reshape(K, height + 2, c_out, run))
+            dZ_patches = _three_rows(padded.reshape(K, height + 2, c_out, run))
             self._d_shifted = zeros((K, height, 3 * c_in, run), dtype)
+            self._upside_down = zeros((K, 3 * c_in, 3, c_out), dtype)
+            self._make_dA = tiles.product(self._upside_down.reshape(K, 1, 3 * c_in, -1), dZ_patches, self._d_shifted)
 
     def forward(self, masks: Masks) -> None:
         A, shifted, pixel = self._A, self._shifted, self._batch
         shifted[:, :, 0, :, pixel:] = A[..., :-pixel]
         shifted[:, :, 1] = A
         shifted[:, :, 2, :, :-pixel] = A[..., pixel:]
-        np.matmul(self._W.mT[:, None], self._patches, out=self._Z)
+        self._make_Z()
         for b in self._b:
             self._Z += b[..., None]
 
     def backward(self) -> None:
-        np.matmul(self._patches, self._dZ.mT, out=self._dW_by_row)
+        for step in self._make_dW:
+            step()
         self._dW_by_row.sum(axis=1, out=self._dW)
         for db in self._db:
             self._dZ.sum(axis=(1, 3), out=db[:, 0])
         if (dA := self._dA) is not None:
             K, _, c_in, _ = dA.shape
-            upside_down = self._W.reshape(K, 3, 3 * c_in, -1)[:, ::-1].swapaxes(1, 2).reshape(K, 1, 3 * c_in, -1)
-            np.matmul(upside_down, self._dZ_patches, out=self._d_shifted)
+            self._upside_down[:] = self._W.reshape(K, 3, 3 * c_in, -1)[:, ::-1].swapaxes(1, 2)
+            self._make_dA()
             (left, centre, right), pixel = np.split(self._d_shifted, 3, axis=2), self._batch
             np.add(centre[..., :-pixel], left[..., pixel:], out=dA[..., :-pixel])
             dA[..., -pixel:] = centre[..., -pixel:]
