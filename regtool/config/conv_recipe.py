@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+from regtool.config.batch_size import even_batch_size
+
 SMALLEST_SIDE = 6  # below it there is no room to pool, and a dense net does as well
 USUAL_SIDE = 32
 
@@ -34,7 +36,7 @@ def conv_recipe(rows: int, side: int, most_passes: int = _PASSES[1]) -> dict[str
         "training.optimizer": "muon",
         "training.learning_rate": 0.02,
         "training.epochs": max(1, min(_MOST_EPOCHS, round(passes / rows))),
-        "training.batch_size": math.ceil(1.02 * (rows + 1) / batches),
+        "training.batch_size": even_batch_size(rows, batches),
     }
 
 

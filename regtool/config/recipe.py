@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from regtool.config.batch_size import even_batch_size
 from regtool.config.conv_recipe import RIVAL_PASSES, SMALLEST_SIDE, conv_recipe
 from regtool.config.regularizers import switched_off
 
@@ -92,7 +93,7 @@ def flat_recipe(rows: int) -> dict[str, Any]:
         "training.schedule": "cosine",
         "training.class_weights": None,
         "training.epochs": max(3, min(60, 300 // batches)),
-        "training.batch_size": math.ceil(1.02 * (rows + 1) / max(batches, min(5, rows // 16), 1)),
+        "training.batch_size": even_batch_size(rows, max(batches, min(5, rows // 16), 1)),
     }
 
 
@@ -122,8 +123,7 @@ def _by_muon(rows: int, classes: int) -> dict[str, Any]:
         "training.optimizer": "muon",
         "training.learning_rate": 0.03,
         "training.epochs": max(3, round(steps / batches)),
-        # Batches of one size: Muon would step as far for a last one of a few rows. Folds differ by some rows.
-        "training.batch_size": math.ceil(1.02 * (rows + 1) / batches),
+        "training.batch_size": even_batch_size(rows, batches),
     }
 
 

@@ -9,6 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from regtool.array_types import Array
+from regtool.parts import random_parts
 
 Z_95 = NormalDist().inv_cdf(0.975)
 
@@ -138,8 +139,7 @@ def optimism(scores: Array, groups: Array | None = None) -> float:
 
 def _buckets(values: Array, groups: Array | None) -> tuple[Array, Array]:
     """Resampling a few hundred random buckets of rows is as good as resampling the rows, at any size."""
-    units = np.arange(values.shape[1]) if groups is None else np.unique(groups, return_inverse=True)[1]
-    bucket = (np.random.default_rng(0).permutation(units.max() + 1) % _BUCKETS)[units]
+    bucket = random_parts(values.shape[1], groups, _BUCKETS)
     return np.array([np.bincount(bucket, row) for row in values]), np.bincount(bucket).astype(float)
 
 

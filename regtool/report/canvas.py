@@ -10,6 +10,9 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from regtool.array_types import Array
 from regtool.feedback import printable
 
 if TYPE_CHECKING:
@@ -21,6 +24,7 @@ PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#F
 LINES = {"train": (PALETTE[0], "--"), "dev": (PALETTE[1], "-")}
 
 _FLAT = 0.01
+_EPOCHS_SHOWN = 400
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "regtool",
@@ -53,6 +57,11 @@ def _import_matplotlib() -> None:
 def percent_axis(axis: "Axis", wanted: bool = True) -> None:
     if wanted:
         axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
+
+
+def spread_epochs(epochs: int) -> Array:
+    """As many as a curve can show."""
+    return np.unique(np.linspace(1, epochs, _EPOCHS_SHOWN).round().astype(int))
 
 
 def whole_numbers(axes: "Axes") -> None:

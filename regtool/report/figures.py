@@ -9,7 +9,7 @@ from regtool.diagnosis.evidence import Evidence
 from regtool.diagnosis.measures import Measure, Results
 from regtool.model.illustrations import Illustrations
 from regtool.report.boundary_figure import draw_boundary
-from regtool.report.canvas import GREY, LINES, PALETTE, Canvas, percent_axis, whole_numbers
+from regtool.report.canvas import GREY, LINES, PALETTE, Canvas, percent_axis, spread_epochs, whole_numbers
 from regtool.report.examples import TABLE_CLASSES
 from regtool.report.inner_figures import draw_insides
 
@@ -41,8 +41,7 @@ def warm_up() -> None:
 
 
 def _epochs_shown(evidence: Evidence) -> np.ndarray:
-    spread = np.linspace(1, evidence.training.epochs, _POINTS).round().astype(int)
-    return np.unique([*spread, max(1, evidence.training.best_epoch)])
+    return np.unique([*spread_epochs(evidence.training.epochs), max(1, evidence.training.best_epoch)])
 
 
 def _curves(canvas: Canvas, evidence: Evidence) -> None:

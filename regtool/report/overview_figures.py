@@ -6,12 +6,14 @@ from dataclasses import astuple
 
 import numpy as np
 
+from regtool.array_types import Array
+from regtool.diagnosis.intervals import Estimate
 from regtool.feedback import printable
 from regtool.report.boundary_figure import draw_boundary
-from regtool.report.canvas import GREY, LINES, PALETTE, Canvas, percent_axis, whole_numbers
+from regtool.report.canvas import GREY, LINES, PALETTE, Canvas, percent_axis, spread_epochs, whole_numbers
 from regtool.report.overview import Curve, HeatMap, History, Overview
 
-_POINTS, _MOST_TRIALS, _MOST_CELLS_WRITTEN = 400, 12, 64
+_MOST_TRIALS, _MOST_CELLS_WRITTEN = 12, 64
 
 
 def draw_overview(overview: Overview) -> dict[str, str]:
@@ -32,7 +34,7 @@ def _sweep(canvas: Canvas, curve: Curve) -> None:
     with canvas.axes("sweep", curve.parameter, curve.metric) as axes:
         places = np.arange(len(curve.labels))
         for split, points in (("train", curve.train), ("dev", curve.dev)):
-            value, low, high = np.array([astuple(point) if point else (np.nan,) * 3 for point in points]).T
+            value, low, high = _bands(points)
             colour, dashes = LINES[split]
             axes.fill_between(places, low, high, color=colour, alpha=0.15, linewidth=0)
             axes.plot(places, value, dashes, marker=".", color=colour, label=split)
@@ -48,13 +50,18 @@ def _trials(canvas: Canvas, curve: Curve) -> None:
     with canvas.axes("trials", curve.metric, "") as axes:
         labels = [textwrap.shorten(printable(label), 30, placeholder="…") for label in curve.labels[:_MOST_TRIALS]]
         for split, points, marker in (("train", curve.train, "x"), ("dev", curve.dev, "o")):
-            value, low, high = np.array([astuple(own) if own else (np.nan,) * 3 for own in points[:_MOST_TRIALS]]).T
+            value, low, high = _bands(points[:_MOST_TRIALS])
             axes.hlines(range(len(labels)), low, high, color=LINES[split][0], linewidth=1)
             axes.plot(value, range(len(labels)), marker, markersize=4, color=LINES[split][0], label=split)
         axes.set_yticks(range(len(labels)), labels, fontsize=8)
         axes.set(ylim=(len(labels) - 0.5, -0.5), position=(0.42, 0.16, 0.54, 0.74))
         axes.locator_params("x", nbins=4)
         percent_axis(axes.xaxis, curve.metric != "RMSE")
+
+
+def _bands(points: Sequence[Estimate | None]) -> Array:
+    """Values, lows and highs, with gaps where a trial diverged."""
+    return np.array([astuple(own) if own else (np.nan,) * 3 for own in points]).T
 
 
 def _heat_map(canvas: Canvas, heat: HeatMap) -> None:
@@ -81,7 +88,7 @@ def _heat_map(canvas: Canvas, heat: HeatMap) -> None:
 def _histories(canvas: Canvas, histories: Sequence[History]) -> None:
     with canvas.axes("curves", "epoch", histories[0].metric) as axes:
         for colour, own in zip(PALETTE, histories, strict=False):
-            epochs = np.unique(np.linspace(1, len(own.dev), _POINTS).round().astype(int))
+            epochs = spread_epochs(len(own.dev))
             label, marker = f" {printable(own.name)[-34:]}", "." if len(epochs) < 4 else ""
             axes.plot(epochs, np.take(own.train, epochs - 1), "--", color=colour, linewidth=0.8)
             axes.plot(epochs, np.take(own.dev, epochs - 1), marker=marker, color=colour, label=label)

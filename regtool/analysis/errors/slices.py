@@ -15,6 +15,7 @@ from regtool.array_types import Array
 from regtool.data.columns import Table
 from regtool.diagnosis.error_findings import Slice
 from regtool.diagnosis.measures import Measure, Results
+from regtool.parts import random_parts
 
 _MOST_SLICES, _MOST_OF_A_CLASS = 4, 2
 _MOST_COLUMNS_TO_PAIR, _MOST_ROWS_SEARCHED = 24, 20_000
@@ -48,8 +49,7 @@ def find_slices(
     """`table` describes the rows of `results`. No classes is regression."""
     misses = np.abs(results.predicted - results.truth)
     wrong = misses > (0 if classes else np.quantile(misses, 1 - _LARGE_MISSES))
-    units = np.arange(len(wrong)) if results.groups is None else np.unique(results.groups, return_inverse=True)[1]
-    part = np.random.default_rng(0).permutation(units.max() + 1)[units] % _PARTS
+    part = random_parts(len(wrong), results.groups, _PARTS)
     columns = conditions_of(table, kinds)
     # Finding among so many conditions needs more rows than confirming one. Any part may do the confirming.
     findings = [part != number for number in range(_PARTS)]

@@ -23,6 +23,7 @@ from regtool.data.prepare.splits import group_codes, split_rows
 from regtool.data.targets import Target, class_numbers
 from regtool.exceptions import InputError, counted, listing
 from regtool.feedback import Notice
+from regtool.parts import random_parts
 
 _UNSEEN_ROWS, _DRIFT_ROWS = 1_500, 5_000
 
@@ -64,8 +65,7 @@ class Split:
 
     def cut_into(self, count: int) -> list["Fold"]:
         """At random, and only between groups. Too few groups give fewer folds."""
-        units = np.arange(len(self)) if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
-        part = np.random.default_rng(0).permutation(units.max() + 1)[units] % count
+        part = random_parts(len(self), self.groups, count)
         folds = (Fold(*(self.subset(np.flatnonzero(own)) for own in (part != at, part == at))) for at in range(count))
         return [fold for fold in folds if len(fold.train) and len(fold.dev)]
 
