@@ -53,6 +53,17 @@ def curve_of_leader(
     return LearningCurve(model, tuple(points), errors, own.shifted(-excess))
 
 
+def disagreement(best: Array, second: Array, truth: Array) -> float:
+    """How far apart two models' outputs lie, beyond what the second's worse score accounts for.
+
+    If the best one had learnt all there is, the second would score worse by just their squared distance. The rest is a
+    sign of what neither has learnt yet, and one that does not hang on a single draw of fewer rows, as a curve does.
+    """
+    own, other = (brier_scores(outputs, truth).mean() for outputs in (best, second))
+    distance = np.square(best - second).sum() / len(truth)
+    return float(np.clip((distance - (other - own)) / (own + 1e-30), 0, 1))
+
+
 def _fall(before: Array, after: Array, split: Split) -> Estimate:
     """Of the logarithm of the Brier score, between two models' outputs for the same rows."""
     first, last = (brier_scores(outputs, split.truth) for outputs in (before, after))

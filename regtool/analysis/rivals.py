@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from regtool.analysis.baselines import constant_results
-from regtool.analysis.learning_curve import curve_of_leader, learning_curve, shows_signal
+from regtool.analysis.learning_curve import curve_of_leader, disagreement, learning_curve, shows_signal
 from regtool.analysis.quick_models import UNSEEN, Outputs, brier_scores, further_splits, quick_outputs
 from regtool.analysis.rival_nets import RivalNets, Train, rival_config, rival_rows
 from regtool.analysis.trees import Trees
@@ -76,8 +76,10 @@ def fit_rivals(
 
     corrections = {name: net.corrections for name, net in nets.items()}
     corrections |= {name: Corrections(0, _averaging(own, judge)) for name, own in quick.items()}
+    apart = 0.0
     if len(ranked) > 1:
         first, second = ranked[:2]
+        apart = disagreement(outputs[first].on(split), outputs[second].on(split), like_train.truth)
         both, optimism = (
             f"the average of {first} and {second}",
             corrections[first].optimism + corrections[second].optimism,
@@ -86,7 +88,7 @@ def fit_rivals(
         corrections[both] = Corrections(optimism / 2, _averaging(outputs[both], judge))
     outputs[CONSTANT], corrections[CONSTANT] = _constant(dataset), Corrections()
 
-    facts = RivalFacts(rows, has_signal, curve, corrections, {name: net.settings for name, net in nets.items()})
+    facts = RivalFacts(rows, has_signal, curve, corrections, {name: net.settings for name, net in nets.items()}, apart)
     in_order = [outputs[name] for name in corrections]
     return Rivals(facts, {name: _scores(in_order, name, dataset, judge) for name in ("dev", split)})
 

@@ -14,6 +14,7 @@ THIS_MODEL = "this model"
 MORE_ROWS = 4  # times as many
 # Above its floor, error falls as a power of the rows, so each quadrupling wins a share of what the last one did.
 _REPEATED = Estimate(0.42, 0.1, 1.3)
+_WEIGHT = 0.7  # of the curve and of the rivals' disagreement, which are two signs of the same thing
 _STEEPEST, _MOST_WON = 1.0, 0.75
 _LUCK_OF_THE_DRAW = 0.03  # of the error: a curve is of one draw of its rows
 
@@ -141,6 +142,7 @@ def _forecast(error: float, rows: int, comparison: Comparison) -> Estimate:
     skipped = max(0, math.log(rows / curve.rows[-1], MORE_ROWS) - 0.25)
     # What the last quadrupling won, as a multiple of the error that it left.
     won = Estimate(*(math.expm1(min(own, _STEEPEST)) for own in astuple(curve.fall.at_least(0))))
+    won = Estimate(*(_WEIGHT * (own + comparison.disagreement) for own in astuple(won)))
     value, low, high = (share ** (1 + skipped) * won.value for share in astuple(_REPEATED))
     low = value - math.hypot(value - low, _REPEATED.value * (won.value - won.low))
     high = value + math.hypot(high - value, _REPEATED.value * (won.high - won.value), _LUCK_OF_THE_DRAW)

@@ -45,6 +45,7 @@ class RivalFacts:
     curve: LearningCurve | None
     corrections: dict[str, Corrections]  # by name
     settings: dict[str, dict[str, Any]]  # of those that regtool can train
+    disagreement: float = 0.0  # between the best two, as a share of the best Brier score or mean square
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class Comparison:
     rows: int
     has_signal: bool
     curve: LearningCurve | None
+    disagreement: float = 0.0
 
 
 def compare(
@@ -86,4 +88,4 @@ def compare(
             contenders.append(rivals.scores[like_train][at] + theirs.applied(like_train).value)
     ranked = dict(sorted(found.items(), key=lambda pair: -pair[1].gain.value))
     luck = optimism(np.array(contenders), groups[like_train])
-    return Comparison(ranked, luck, facts.rows, facts.has_signal, facts.curve)
+    return Comparison(ranked, luck, facts.rows, facts.has_signal, facts.curve, facts.disagreement)

@@ -12,6 +12,7 @@ import pytest
 
 import regtool
 from regtool.analysis import standing
+from regtool.analysis.learning_curve import disagreement
 from regtool.diagnosis.diagnose import diagnose
 from regtool.diagnosis.intervals import Estimate
 from tests.helpers import cli, cli_json, codes, noise, refusal, write_table
@@ -106,6 +107,24 @@ def test_noise_has_nothing_to_learn(kind, seed):
     # Learning noise by heart costs nothing on a coin, and much on a number.
     assert report.decision == ("better_inputs" if kind == "coin" else "change_model")
     assert not report.remedies[0].set
+
+
+def test_disagreement_is_none_beside_the_truth_and_grows_with_what_both_models_miss():
+    mean, own, other, scatter = inputs(4, 200_000)
+    truth = mean + scatter
+    assert disagreement(mean, mean + other, truth) == pytest.approx(0, abs=0.01)
+    # Each is off by a variance of 0.25, so they lie 0.5 apart, and the best has a mean square of 1.25.
+    assert disagreement(mean + own / 2, mean + other / 2, truth) == pytest.approx(0.4, abs=0.01)
+
+
+def test_rivals_that_disagree_raise_the_forecast():
+    evidence = fit(*noisy_line(600), **SOUND).report.evidence
+    agreeing, apart = (
+        diagnose(replace(evidence, comparison=replace(evidence.comparison, disagreement=own))).outlook
+        for own in (0, 0.4)
+    )
+    assert apart.rows.value - agreeing.rows.value == pytest.approx(0.29 * 0.4 * apart.best_known.value, rel=0.1)
+    assert 0 <= evidence.comparison.disagreement < 0.1
 
 
 def test_signal_that_changes_no_decision_is_not_called_nothing():
