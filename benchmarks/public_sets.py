@@ -36,9 +36,10 @@ _NO_HEADER, _BRIEF = {"header": None}, ("epochs=1", "rivals=false")
 SETS = {name: PublicSet(own.file, own.target) for name, own in TABLES.items()} | {
     "spambase": PublicSet("spambase/spam.data", "58", reading=_NO_HEADER | {"sep": " "}),
     "seoul_bike": PublicSet("seoul_bike/SeoulBikeData.csv", "Rented Bike Count", reading={"encoding": "cp1252"}),
-    "adult": PublicSet("adult/adult-train.csv", "15", reading=_NO_HEADER),
+    "adult": PublicSet("adult/adult-train.csv", "15", reading=_NO_HEADER, new="adult/adult-test.csv"),
     "titanic": PublicSet("titanic/train.csv", "Survived", new="titanic/test.csv"),
     "wine": PublicSet("wine_quality/winequality-white.csv", "quality", reading={"sep": ";"}),
+    "red_wine": PublicSet("wine_quality/winequality-red.csv", "quality", reading={"sep": ";"}),
     "bank": PublicSet("bank/DataBancaria.csv", "y", reading={"sep": ";"}),
     "bank_full": PublicSet("bank/bank-full.parquet", "y"),
     "mammography": PublicSet("mammography/mammography.csv", "7", reading=_NO_HEADER),
