@@ -24,7 +24,7 @@ CONFIG = {
     "regularization": {"keep_prob": 0.8, "augmentation": {"rotate": 10}, "early_stopping": {"patience": 999}},
     "training": {"epochs": 900, "batch_size": 16, "schedule": "cosine"},
 }
-FOLDS = ["folds=4", "optimizer=muon", "hidden=[128,64]", "epochs=100", "batch_size=128"]  # which run in threads
+FOLDS = ["folds=4", "optimizer=muon", "hidden=[128,64]", "epochs=100", "batch_size=128"]
 COMMANDS = {
     "train": ["train"],
     "folds": ["train", *(f"--set={own}" for own in FOLDS)],

@@ -201,6 +201,7 @@ class _Fork(Generic[T]):
 
 def _serve(inherited: Sequence[Callable[[], object]], pipe: "Connection", parent: int) -> None:
     follow(parent)
+    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__  # a progress bar's thread may have held the lock of its own
     while True:
         work = pipe.recv()
         try:

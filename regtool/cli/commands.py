@@ -149,7 +149,8 @@ def errors(
     run: Annotated[Path, Argument(help="A finished run, whose data is still there.")], json: Json = False
 ) -> None:
     """Find where a run fails, which labels are wrong, and what drifted."""
-    found = regtool.errors(run)
+    with _figures_aside(True):
+        found = regtool.errors(run)
     if json:
         _show_json(found.to_json())
     else:
