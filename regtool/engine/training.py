@@ -54,8 +54,7 @@ class Stack:
             backpropagation, self._architecture, self.theta, self._gradient, keep_probs, self._threads
         )
         self._backpropagations: dict[int, Callable[[Batch], None]] = {}  # by the batch's size
-        # A conv net's buffers are most of its memory. Making them anew for a last, smaller batch costs about a step.
-        self._keeps_one = self._architecture.convolves and len(train.targets) > _MANY_STEPS * settings.batch_size
+        self._spares_memory = _spares_memory(settings, train)
         drops = any(min(own) < 1 for own in keep_probs)
         self.dropout_loss = DropoutLoss(settings, nets, train, self.theta, self._gradient) if drops else None
 
@@ -68,11 +67,13 @@ class Stack:
                 if step == 0:
                     gradient_norms = weight_norms(self._gradient, self._architecture)
                 self._updater.apply(step)
+        if self._spares_memory:
+            self._backpropagations.clear()
         return gradient_norms
 
     def _backpropagation_for(self, batch_size: int) -> Callable[[Batch], None]:
         if batch_size not in self._backpropagations:
-            if self._keeps_one:
+            if self._spares_memory:
                 self._backpropagations.clear()
             self._backpropagations[batch_size] = self._new_backpropagation(batch_size)
         return self._backpropagations[batch_size]
@@ -116,6 +117,8 @@ def epochs(
             gradient_norms = stack.run_epoch(state.epoch + 1)
             theta, moments = stack.theta.copy(), stack.moments.copy()
             on_train, on_dev = (_measure(evaluator, architecture.loss, judge, theta, *curve) for curve in curves)
+            if _spares_memory(settings, train):
+                evaluator = Evaluator(architecture, settings.dtype)
             norms = np.hstack([weight_norms(theta, architecture), gradient_norms])
             is_sampled = state.epoch % (1 + settings.epochs // _DROPOUT_POINTS) == 0
             noisy = stack.dropout_loss.after(state.epoch + 1) if stack.dropout_loss and is_sampled else None
@@ -133,6 +136,11 @@ def epochs(
             theta, moments = theta[kept], moments[:, kept]
         state = StackState(tuple(states), theta, moments)
         yield state
+
+
+def _spares_memory(settings: StackSettings, train: LabelledRows) -> bool:
+    """Whether only the buffers in use are kept. They are most of a conv net's memory, and take some steps to make."""
+    return settings.architecture.convolves and len(train.targets) > _MANY_STEPS * settings.batch_size
 
 
 def _curve_rows(settings: StackSettings, train: LabelledRows) -> Array:

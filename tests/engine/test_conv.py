@@ -100,8 +100,8 @@ def test_the_gradient_check_passes_with_dropout_everywhere(name):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
-@pytest.mark.parametrize("rows", [90, 1020])  # with many steps, the forks start anew for each size of batch
-def test_forks_give_the_very_numbers_of_threads_and_end_with_the_training(rows, monkeypatch):
+@pytest.mark.parametrize(("rows", "kept"), [(90, 4), (1020, 0)])  # with many steps, the forks start anew
+def test_forks_give_the_very_numbers_of_threads_and_end_with_the_training(rows, kept, monkeypatch):
     network, stack, train = setup("nested", rows, ensemble=2, batch_size=32, epochs=2, class_weights=(1, 2, 3))
     nets, before = [model(network, (0.8, 0.7, 0.6))], set(psutil.Process().children())
     with blas_threads(3):
@@ -109,7 +109,7 @@ def test_forks_give_the_very_numbers_of_threads_and_end_with_the_training(rows, 
         monkeypatch.setattr(forks, "_allowed", True)
         states = epochs(stack, nets, train)
         next(states)
-        assert len(set(psutil.Process().children()) - before) >= 2
+        assert len(set(psutil.Process().children()) - before) == kept
         (last,) = states
     assert np.array_equal(last.models[0].weights, in_threads.weights)
     assert set(psutil.Process().children()) <= before
