@@ -1,6 +1,7 @@
 """Runs a whole command, and measures it."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,11 @@ from typing import Any, NamedTuple
 import psutil
 
 REGTOOL = [sys.executable, "-m", "regtool"]
+
+
+def python_for(tool: str) -> str:
+    """PyTorch's CPU build starts sooner and is leaner than its default one, and may need an environment of its own."""
+    return os.environ.get("TORCH_PYTHON", sys.executable) if tool == "PyTorch" else sys.executable
 
 
 class Measured(NamedTuple):

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from commands import REGTOOL, measure
+from commands import REGTOOL, measure, python_for
 from conv_peers import DECAY, RACES, RATE, TOOLS
 
 HERE, SEEDS = Path(__file__).absolute().parent, range(3)
@@ -29,7 +29,7 @@ def races(sets: dict[str, Path], name: str, folder: Path) -> None:
     own = measure(*REGTOOL, "train", "--json", "--no-html", cwd=folder)
     found = {"regtool": (own, own.json["errors"]["dev"]["value"])}
     for tool in TOOLS:
-        peer = measure(sys.executable, HERE / "conv_peers.py", tool, name, sets[name])
+        peer = measure(python_for(tool), HERE / "conv_peers.py", tool, name, sets[name])
         found[tool] = peer, float(peer.output)
     for tool, (took, error) in found.items():
         print(f"{name:15}{tool:9}{took.seconds:6.1f} s {took.megabytes:6.0f} MB  dev error {error:.1%}", flush=True)

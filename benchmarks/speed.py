@@ -11,14 +11,14 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from commands import REGTOOL, Measured, measure
+from commands import REGTOOL, Measured, measure, python_for
 from peers import TOOLS
 from workloads import KEEP_PROB, LAMBDA, RATE, SWEPT, WORKLOADS, write_data
 
 from regtool.data.read.arrays.idx import read_pair
 
 STEP = [sys.executable, Path(__file__).with_name("step.py")]
-PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
+PEERS = Path(__file__).with_name("peers.py")
 
 
 def run_regtool(name: str, data: Path, epochs: int, lambdas: list[float]) -> tuple[Measured, float]:
@@ -40,7 +40,7 @@ def run_regtool(name: str, data: Path, epochs: int, lambdas: list[float]) -> tup
 
 
 def run_peer(tool: str, name: str, data: Path, epochs: int, lambdas: list[float]) -> tuple[Measured, float]:
-    done = measure(*PEERS, tool, name, data, epochs, *lambdas)
+    done = measure(python_for(tool), PEERS, tool, name, data, epochs, *lambdas)
     return done, min(map(float, done.output.split()))
 
 

@@ -13,20 +13,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from regtool.exceptions import worker_killed
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
-T = TypeVar("T")
-
 _SPINS = 5_000  # some milliseconds: falling asleep and waking would take longer than most waits
 _SECONDS_BETWEEN_CHECKS = 0.1
 
 _allowed = False
-_helper: ContextVar["_Fork[Any] | None"] = ContextVar("helper", default=None)
+_helper: ContextVar[_Fork[Any] | None] = ContextVar("helper", default=None)
 
 
 def allow() -> None:
@@ -39,7 +37,7 @@ def allowed() -> bool:
 
 
 @contextmanager
-def meanwhile(work: Callable[[], T]) -> Iterator[Callable[[], T]]:
+def meanwhile[T](work: Callable[[], T]) -> Iterator[Callable[[], T]]:
     """Gives a function that waits for the result; or, where nothing forks, that does the work."""
     if not _allowed:
         yield work
@@ -61,7 +59,7 @@ def helper(warm_up: Callable[[], object]) -> Iterator[None]:
         yield
 
 
-def by_helper(work: Callable[[], T]) -> T:
+def by_helper[T](work: Callable[[], T]) -> T:
     """`work` can be pickled. Without a helper it is done here."""
     fork: _Fork[T] | None = _helper.get()
     if not fork:
@@ -72,7 +70,7 @@ def by_helper(work: Callable[[], T]) -> T:
     return fork.result()
 
 
-def each(works: Sequence[Callable[[], T]], at_once: int) -> Iterator[tuple[int, T]]:
+def each[T](works: Sequence[Callable[[], T]], at_once: int) -> Iterator[tuple[int, T]]:
     """Each work's place with its result, as they end."""
     from multiprocessing.connection import wait
 
@@ -159,7 +157,7 @@ class Team:
                     fork.result()
 
 
-class _Fork(Generic[T]):
+class _Fork[T]:
     """It lasts until `ending` closes."""
 
     def __init__(self, inherited: Sequence[Callable[[], T]], ending: ExitStack) -> None:
@@ -185,7 +183,7 @@ class _Fork(Generic[T]):
         try:
             result: T
             result, fault = self.pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise worker_killed() from None
         self.is_busy = False
         if fault:
@@ -199,7 +197,7 @@ class _Fork(Generic[T]):
         self.pipe.close()
 
 
-def _serve(inherited: Sequence[Callable[[], object]], pipe: "Connection", parent: int) -> None:
+def _serve(inherited: Sequence[Callable[[], object]], pipe: Connection, parent: int) -> None:
     follow(parent)
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__  # a progress bar's thread may have held the lock of its own
     while True:

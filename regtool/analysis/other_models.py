@@ -131,15 +131,14 @@ def _cut_scores(scores: Array, truth: TextColumn, train: Array) -> tuple[TextCol
         cuts = {0.0: "logits of", 0.5: "scores for", 50.0: "percentages for"}
         cuts.setdefault(sum(values) / 2 if np.isfinite(values).all() else 0.0, "scores for")
     is_high = truth.codes[train] == high
+    highs, lows = max(int(is_high.sum()), 1), max(int((~is_high).sum()), 1)
 
     def agreement(cut: float) -> float:
         above = scores[train] > cut
-        return float(
-            np.sum(above & is_high) / max(is_high.sum(), 1) - np.sum(above & ~is_high) / max((~is_high).sum(), 1)
-        )
+        return float(np.sum(above & is_high) / highs - np.sum(above & ~is_high) / lows)
 
     cut = max(cuts, key=lambda cut: abs(agreement(cut)))
-    if agreement(cut) < -2 / max(1, min(is_high.sum(), (~is_high).sum())) ** 0.5:  # beyond chance
+    if agreement(cut) < -2 / min(highs, lows) ** 0.5:  # beyond chance
         low, high = high, low
     reading = f"The predictions are taken as {cuts[cut]} the class {truth.levels[high]}, and cut at {cut:g}."
     return TextColumn(np.where(scores > cut, high, low), truth.levels), reading

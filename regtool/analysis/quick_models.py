@@ -34,7 +34,7 @@ class Outputs:
         """Dev, or train-dev."""
         return self.held_out if split == "dev" else np.asarray(self.others[split].mean(axis=0))
 
-    def averaged_with(self, other: "Outputs") -> "Outputs":
+    def averaged_with(self, other: Outputs) -> Outputs:
         others = {name: (own + other.others[name]) / 2 for name, own in self.others.items()}
         return Outputs((self.held_out + other.held_out) / 2, others)
 

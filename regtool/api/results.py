@@ -30,7 +30,7 @@ class Report(Diagnosis):
     _page: Callable[[Diagnosis], str] = field(default=page_of, compare=False)
 
     @classmethod
-    def of(cls, diagnosis: Diagnosis, page: Callable[[Diagnosis], str]) -> "Report":
+    def of(cls, diagnosis: Diagnosis, page: Callable[[Diagnosis], str]) -> Report:
         return cls(**vars(diagnosis), _page=page)
 
     def __getitem__(self, key: str) -> Any:
@@ -98,7 +98,7 @@ class Run:
             raise InputError("A regression model gives no probabilities.\nUse predict.")
         return np.concatenate([np.asarray(chunk.probabilities) for chunk in self._predictions(X)])
 
-    def _predictions(self, X: Any) -> "Iterator[Predictions]":
+    def _predictions(self, X: Any) -> Iterator[Predictions]:
         from regtool.model.prediction import Predicting
 
         data = Path(X) if isinstance(X, str | os.PathLike) else X

@@ -332,7 +332,7 @@ def _show_json(record: object) -> None:
     sys.stdout.write(to_json(record))
 
 
-def _show_report(report: "Report", json: bool) -> None:
+def _show_report(report: Report, json: bool) -> None:
     if json:
         _show_json(report.to_json())
     else:
@@ -344,7 +344,7 @@ def _show_report(report: "Report", json: bool) -> None:
         sys.exit(Exit.TRAINING_FAILED)
 
 
-def _show_summary(summary: "Summary", json: bool) -> None:
+def _show_summary(summary: Summary, json: bool) -> None:
     if json:
         _show_json(summary.to_json())
     else:

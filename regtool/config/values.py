@@ -29,7 +29,7 @@ def _share(value: Any) -> Any:
 def _rate(value: Any) -> float:
     try:
         rate = float(_share(value))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"is {value!r}, which is no error rate.\nWrite it as 0.02 or as 2%.") from None
     if rate >= 1 and not _PERCENTAGE.fullmatch(str(value)):
         raise ValueError(f"is {rate:g}, which is ambiguous.\nWrite {rate:g}% or {rate / 100:g}.")
@@ -60,7 +60,7 @@ def _non_negative(value: Any) -> float:
     try:
         if 0 <= (number := float(_number(value))) < math.inf:
             return number
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise ValueError(f"is {value!r}.\nWrite an error rate as 0.02 or 2%, and an RMSE as a number.")
 

@@ -114,7 +114,7 @@ def parse_yaml(text: str, source: str, path: tuple[str, ...] = ()) -> Document:
         marks = [mark.line + 1 for mark in (fault.context_mark, fault.problem_mark) if mark]
         lines = " to ".join(map(str, sorted(set(marks))))
         raise InputError(f"{source}, line {lines}: not valid YAML: {fault.problem}.\n{_hint(fault)}") from None
-    except (yaml.YAMLError, RecursionError):
+    except yaml.YAMLError, RecursionError:
         raise InputError(f"{source} is not a YAML file.\nA config starts with a line such as data:") from None
     document.value = None if node is None else document.build(node, path)
     return document

@@ -22,7 +22,7 @@ class TextColumn:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: Array | slice) -> "TextColumn":
+    def __getitem__(self, rows: Array | slice) -> TextColumn:
         return TextColumn(self.codes[rows], self.levels)
 
     def mapped(self, numbers: Sequence[float] | Array, gap: float) -> Array:
@@ -34,7 +34,7 @@ class TextColumn:
         return [levels[code] for code in self.codes.tolist()]
 
     @classmethod
-    def of(cls, texts: Sequence[str | None]) -> "TextColumn":
+    def of(cls, texts: Sequence[str | None]) -> TextColumn:
         index: dict[str, int] = {}
         codes = [-1 if text is None else index.setdefault(text, len(index)) for text in texts]
         return cls(np.array(codes, np.int32), list(index))

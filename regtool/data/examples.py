@@ -35,7 +35,7 @@ class Examples:
         """Empty for images."""
         return {} if isinstance(self.inputs, Images) else self.inputs
 
-    def take(self, rows: Array | slice) -> "Examples":
+    def take(self, rows: Array | slice) -> Examples:
         inputs = (
             replace(self.inputs, pixels=self.inputs.pixels[rows])
             if isinstance(self.inputs, Images)

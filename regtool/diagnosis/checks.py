@@ -14,7 +14,7 @@ class Check:
     undermines: bool = False  # the verdict, so it is shown first
     set: dict[str, Any] = field(default_factory=dict)  # the fix, where settings make it
 
-    def after(self, probe: Probe | None) -> "Check":
+    def after(self, probe: Probe | None) -> Check:
         """Without its fix, if the probe trained that and it did not help."""
         tried = [own for own in probe.remedies if own.set and own.set.items() <= self.set.items()] if probe else []
         if not tried or any(own.helps for own in tried):

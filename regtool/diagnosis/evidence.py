@@ -156,7 +156,7 @@ class Evidence:
         training: TrainingFacts,
         history: Mapping[str, Array],
         config: Config,
-    ) -> "Evidence":
+    ) -> Evidence:
         return cls(
             data, {split: data.measure.estimate(own) for split, own in results.items()}, training, history, config
         )

@@ -25,10 +25,10 @@ class Estimate:
     high: float
 
     @classmethod
-    def exact(cls, value: float) -> "Estimate":
+    def exact(cls, value: float) -> Estimate:
         return cls(value, value, value)
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         """For estimates from different rows. From two Wilson intervals this is Newcombe's."""
         value = self.value - other.value
         return Estimate(
@@ -37,16 +37,16 @@ class Estimate:
             value + math.hypot(self.high - self.value, other.value - other.low),
         )
 
-    def __add__(self, other: "Estimate") -> "Estimate":
+    def __add__(self, other: Estimate) -> Estimate:
         return self - Estimate(-other.value, -other.high, -other.low)
 
-    def shifted(self, by: float) -> "Estimate":
+    def shifted(self, by: float) -> Estimate:
         return Estimate(self.value + by, self.low + by, self.high + by)
 
-    def at_least(self, floor: float) -> "Estimate":
+    def at_least(self, floor: float) -> Estimate:
         return Estimate(max(self.value, floor), max(self.low, floor), max(self.high, floor))
 
-    def at_most(self, ceiling: float) -> "Estimate":
+    def at_most(self, ceiling: float) -> Estimate:
         return Estimate(min(self.value, ceiling), min(self.low, ceiling), min(self.high, ceiling))
 
 

@@ -28,24 +28,24 @@ class Results:
     folds: Array | None = None  # of rows pooled over folds: the one that held each out
 
     @classmethod
-    def joined(cls, parts: Sequence["Results"]) -> "Results":
+    def joined(cls, parts: Sequence[Results]) -> Results:
         given = [name for name, array in vars(parts[0]).items() if array is not None]
         return cls(**{name: np.concatenate([vars(part)[name] for part in parts]) for name in given})
 
     @classmethod
-    def pooled(cls, folds: Sequence["Results"]) -> "Results":
+    def pooled(cls, folds: Sequence[Results]) -> Results:
         return replace(cls.joined(folds), folds=np.repeat(np.arange(len(folds)), [len(fold.rows) for fold in folds]))
 
-    def subset(self, rows: Array) -> "Results":
+    def subset(self, rows: Array) -> Results:
         return Results(**{name: array[rows] for name, array in vars(self).items() if array is not None})
 
     @property
-    def counted_once(self) -> "Results":
+    def counted_once(self) -> Results:
         """For the joined training rows of several folds. A row that recurs tells less than as many rows would."""
         return replace(self, groups=self.rows if self.groups is None else self.groups)
 
     @property
-    def bare(self) -> "Results":
+    def bare(self) -> Results:
         """Without what only some splits have, so that they can be joined."""
         return replace(self, losses=None, folds=None)
 
@@ -54,7 +54,7 @@ class Results:
         """The probabilities, or in regression the values."""
         return self.predicted if self.probabilities is None else self.probabilities
 
-    def same_rows(self, other: "Results") -> bool:
+    def same_rows(self, other: Results) -> bool:
         return np.array_equal(self.rows, other.rows) and np.array_equal(self.truth, other.truth)
 
 

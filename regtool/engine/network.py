@@ -18,7 +18,7 @@ class Batch(NamedTuple):
     share: Array  # each example's part in the cost: 1 / batch, times its class weight
     masks: Masks
 
-    def part(self, rows: slice) -> "Batch":
+    def part(self, rows: slice) -> Batch:
         masks = [None if D is None else D[..., rows] for D in self.masks]
         return Batch(
             self.X[..., rows], self.Y[..., rows], self.share[..., rows] if self.share.ndim else self.share, masks

@@ -93,5 +93,5 @@ def _arrays(batch: Batch) -> list[Array]:
 
 def _shared_like(array: Array) -> Array:
     """With its axes in the same order in memory, so that copying into it is quick."""
-    order = np.argsort(array.strides)[::-1]
-    return zeros(array.transpose(order).shape, array.dtype, shared=True).transpose(np.argsort(order))
+    order = np.argsort(array.strides)[::-1].tolist()
+    return zeros(array.transpose(order).shape, array.dtype, shared=True).transpose(np.argsort(order).tolist())

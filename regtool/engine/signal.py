@@ -35,7 +35,7 @@ class Sample:
     targets: Array
 
     @classmethod
-    def of(cls, train: LabelledRows, architecture: Architecture, most: int = _ROWS) -> "Sample":
+    def of(cls, train: LabelledRows, architecture: Architecture, most: int = _ROWS) -> Sample:
         m = len(train.targets)
         rows = np.linspace(0, m - 1, min(m, _PICTURES if architecture.convolves else most)).astype(int)
         return cls(_SomeInputs(train.inputs, rows), train.targets[rows])

@@ -67,7 +67,7 @@ class StackState:
         return arrays
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array], epochs: int) -> "StackState":
+    def from_arrays(cls, arrays: Mapping[str, Array], epochs: int) -> StackState:
         models = []
         for number, (status, best_epoch) in enumerate(arrays["counts"].tolist()):
             history = arrays[f"history_{number}"]

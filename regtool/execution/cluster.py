@@ -80,7 +80,7 @@ class ClusterWorkers:
                 feedback.say(f"Waiting for a worker to join {self._address}.")
                 self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
             versions = set(self._client.run(_installed_version, on_error="return").values())
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             raise InputError(
                 f"The cluster at {self._address} has no worker, or is gone.\n"
                 f"Start one with `dask worker {self._address}`, and repeat the command: finished trials are kept."

@@ -32,7 +32,7 @@ class Calibration:
         shifts = np.array(self.offsets or [0.0]) + np.log(self.costs or [1.0])
         return np.asarray((_by_class(Z) / self.temperature + shifts[:, None]).argmax(axis=0))
 
-    def fitted(self, Z: Array, truth: Array, with_offsets: bool) -> "Calibration":
+    def fitted(self, Z: Array, truth: Array, with_offsets: bool) -> Calibration:
         """With the temperature, and perhaps the offsets, that make these held-out rows likeliest."""
         step = 1 + Z.size // _CELLS
         logits, truth = _by_class(Z[:, ::step]), truth[::step]

@@ -38,7 +38,7 @@ class Illustrations:
     pre_activations: Array | None = None  # likewise
     dropout_losses: Array | None = None  # (2, points): epochs, and the loss with dropout on
 
-    def allowed_by(self, config: Config) -> "Illustrations":
+    def allowed_by(self, config: Config) -> Illustrations:
         """Without raw rows and pictures, unless the config asks for them."""
         if config.diagnosis.examples:
             return self

@@ -54,7 +54,7 @@ def _import_matplotlib() -> None:
                 os.environ["MPLBACKEND"] = backend
 
 
-def percent_axis(axis: "Axis", wanted: bool = True) -> None:
+def percent_axis(axis: Axis, wanted: bool = True) -> None:
     if wanted:
         axis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
 
@@ -64,7 +64,7 @@ def spread_epochs(epochs: int) -> Array:
     return np.unique(np.linspace(1, epochs, _EPOCHS_SHOWN).round().astype(int))
 
 
-def whole_numbers(axes: "Axes") -> None:
+def whole_numbers(axes: Axes) -> None:
     axes.locator_params("x", integer=True, min_n_ticks=1)
 
 
@@ -76,7 +76,7 @@ class Canvas:
         self.drawn: dict[str, str] = {}
 
     @contextmanager
-    def axes(self, name: str, across: str, up: str) -> Iterator["Axes"]:
+    def axes(self, name: str, across: str, up: str) -> Iterator[Axes]:
         from matplotlib import rc_context
         from matplotlib.figure import Figure
         from matplotlib.ticker import MaxNLocator

@@ -61,7 +61,7 @@ def _signal(canvas: Canvas, evidence: Evidence) -> None:
         _by_layer(axes, {"at the start": np.array(training.log_gradients or first), "in the last epoch": last})
 
 
-def _by_layer(axes: "Axes", exponents: dict[str, Array]) -> None:
+def _by_layer(axes: Axes, exponents: dict[str, Array]) -> None:
     """Exponents on a plain axis, which always reaches 1: a logarithmic one writes its labels as formulas."""
     for (label, own), (colour, dashes) in zip(exponents.items(), LINES.values(), strict=False):
         axes.plot(np.arange(1, len(own) + 1), own, dashes, marker="o", markersize=3, color=colour, label=label)

@@ -40,7 +40,7 @@ class Checkpoint:
             state = StackState.from_arrays(read_npz(self._path), epochs=len(fresh.models[0].log))
             if state.theta.shape[1:] != fresh.theta.shape[1:] or len(state.models) != len(fresh.models):
                 raise ValueError
-        except (InputError, KeyError, IndexError, ValueError):
+        except InputError, KeyError, IndexError, ValueError:
             feedback.say(f"{self._path} is damaged, so training starts over; the result is the same.")
             return fresh
         return state

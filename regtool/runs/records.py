@@ -5,14 +5,12 @@ from collections.abc import Callable
 from dataclasses import asdict, is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from regtool.exceptions import InputError
 from regtool.files import reading, write_text
-
-T = TypeVar("T")
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
@@ -27,7 +25,7 @@ def write_record(path: Path, record: Any) -> None:
     write_text(path, to_json(record))
 
 
-def parse_record(kind: type[T], text: str | bytes, path: Path) -> T:
+def parse_record[T](kind: type[T], text: str | bytes, path: Path) -> T:
     try:
         record: T = _adapter(kind).validate_json(text)
     except ValidationError as fault:
@@ -36,7 +34,7 @@ def parse_record(kind: type[T], text: str | bytes, path: Path) -> T:
     return record
 
 
-def read_record(kind: type[T], path: Path) -> T:
+def read_record[T](kind: type[T], path: Path) -> T:
     with reading(path, "a part of a run"):
         return parse_record(kind, path.read_bytes(), path)
 

@@ -66,7 +66,7 @@ class RunFolder:
         self.path = path
 
     @classmethod
-    def open(cls, path: Path) -> "RunFolder":
+    def open(cls, path: Path) -> RunFolder:
         if not (path / PROVENANCE).is_file():
             raise InputError(_why_no_run(path))
         if (found := read_record(_Format, path / PROVENANCE).format) > FORMAT:
@@ -79,7 +79,7 @@ class RunFolder:
     @classmethod
     def create(
         cls, parent: Path, config: Config, data_hash: str, data: DataFacts, calibration: Calibration | None = None
-    ) -> "RunFolder":
+    ) -> RunFolder:
         run = cls(parent)
 
         def fill(draft: Path) -> None:

@@ -80,7 +80,7 @@ class Trial:
         losses = [float(own.losses.mean()) for own in map(_held_out, self.runs) if own.losses is not None]
         return round(self.dev, 12), sum(losses)
 
-    def gain_over(self, other: "Trial", tried: int = 1) -> Estimate | None:
+    def gain_over(self, other: Trial, tried: int = 1) -> Estimate | None:
         """How much lower this one's error is, once both are corrected. None if their rows differ."""
         if not (self.completed and other.completed and self.held_out.same_rows(other.held_out)):
             return None

@@ -5,7 +5,7 @@ from tests.helpers import check_of, codes, dataset_of, dev_error, init_and_train
 
 N = 1500
 A, B, C = noise(N), noise(N, 1), noise(N, 2)
-DAYS = np.datetime64("2018-01-01") + np.arange(N)
+DAYS = np.datetime64("2018-01-01") + np.arange(N).astype("m8[D]")
 LEAKS = {"leakage", "target_leak", "time_leak"}
 
 

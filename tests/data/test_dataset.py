@@ -160,7 +160,7 @@ def test_ids_and_free_text_are_never_one_hot():
 
 
 def test_dates_become_a_trend_and_cycles():
-    days = np.datetime64("2024-01-01") + np.arange(100)
+    days = np.datetime64("2024-01-01") + np.arange(100).astype("m8[D]")
     parts = [feature.part for feature in dataset_of(table(a=days)).preprocessing.table.numbers]
     assert parts == ["value", "year_sin", "year_cos", "week_sin", "week_cos"]
 

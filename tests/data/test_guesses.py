@@ -84,7 +84,7 @@ def test_a_common_class_spelled_like_a_gap_is_asked_about():
 
 
 def test_a_date_as_target_is_refused():
-    path = write_table("t.csv", a=A, y=np.datetime64("2024-06-01") + (30 * A).astype(int))
+    path = write_table("t.csv", a=A, y=np.datetime64("2024-06-01") + (30 * A).astype(int).astype("m8[D]"))
     assert "holds dates" in refusal(dataset_of, path)
 
 

@@ -35,7 +35,7 @@ def assert_repeated(run, data):
 def mixed_table(name, seed, towns, y=None):
     random = np.random.default_rng(seed)
     size, town, shop = 50 * noise(ROWS, seed), random.choice(towns, ROWS), random.integers(100, 130, ROWS)
-    when = np.datetime64("1965-01-01T00:00") + random.integers(0, 10**7, ROWS)
+    when = np.datetime64("1965-01-01T00:00") + random.integers(0, 10**7, ROWS).astype("m8[m]")
     signal = size / 50 + (town == "Oslo") + 3 * noise(200, 9)[shop] + noise(ROWS, seed + 1) / 3
     return write_table(
         name,

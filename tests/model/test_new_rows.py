@@ -122,7 +122,7 @@ def test_an_ambiguous_number_is_read_one_way_or_refused(cell, trained, separator
 
 
 def test_files_saved_with_the_other_decimal_mark_or_order_of_dates():
-    days = np.datetime64("2024-01-01") + np.arange(N) % 300
+    days = np.datetime64("2024-01-01") + (np.arange(N) % 300).astype("m8[D]")
     run = train_on(write_table("t.csv", x=A * 3, day=days, y=B))
     expected = run.predict({"x": [1.234, 0.5], "day": ["2024-02-01", "2024-02-13"]}).tolist()
     assert run.predict(write("new.csv", "x;day\n1,234;01/02/2024\n0,5;13/02/2024\n")).tolist() == expected

@@ -90,7 +90,7 @@ def test_the_measures_are_scikit_learns(classes):
     assert Measure("auc").estimate(results).value == pytest.approx(1 - auc)
     assert Measure("log_loss", 0.5).estimate(results).value == pytest.approx(2 * metrics.log_loss(truth, P))
     found = sorted(quality.by_class(results, labels), key=lambda own: own.label)
-    precision, recall, _, rows = metrics.precision_recall_fscore_support(truth, results.predicted)
+    precision, recall, _, rows = metrics.precision_recall_fscore_support(truth, results.predicted, average=None)
     np.testing.assert_allclose([(own.precision, own.recall, own.rows) for own in found], np.c_[precision, recall, rows])
     expected = {"auc": auc, "average_precision": metrics.average_precision_score(truth == 0, P[:, 0])}
     assert quality.other_measures(results, regression=False) == pytest.approx(expected if classes == 2 else {})

@@ -59,7 +59,8 @@ def _views(name: str, values: Column, kind: str) -> Iterator[tuple[str, Column, 
 def _of_levels(name: str, text: TextColumn) -> tuple[Array, list[dict[str, list[int]]]]:
     """The commonest levels have a bin each, and the others share the last."""
     counts = np.bincount(text.codes + 1)
-    common = [code for code in np.argsort(-counts, kind="stable")[:_MOST_LEVELS] if counts[code] >= _FEWEST_OF_A_LEVEL]
+    commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS].tolist()
+    common = [code for code in commonest if counts[code] >= _FEWEST_OF_A_LEVEL]
     bin_of = np.full(len(counts), len(common))
     bin_of[common] = np.arange(len(common))
     bins, levels = bin_of[text.codes + 1], [text.levels[code - 1] if code else "empty" for code in common]

@@ -25,7 +25,7 @@ def why_identifying(name: str, whole: Column, column: Column, unnamed: bool) -> 
     if isinstance(column, TextColumn):
         counts = np.bincount(column.codes[column.codes >= 0])
         seen, lone = np.flatnonzero(counts), (counts == 1).sum()
-        wordy = np.mean([column.levels[code].count(" ") for code in seen[:200]]) >= 3
+        wordy = np.mean([column.levels[code].count(" ") for code in seen[:200].tolist()]) >= 3
         mostly_distinct = len(seen) > 20 and 2 * len(seen) > counts.sum()
         if mostly_distinct or lone == len(column) or (wordy and 2 * lone > len(seen) > 3):
             return "free text" if wordy else "an id, or nearly"
@@ -71,7 +71,7 @@ def tell_target(codes: Array, truth: Array, is_class: bool) -> bool:
 def _targets(truth: Array, is_class: bool) -> list[Array]:
     """Whether a row has each of the commonest classes; or ranks, since extreme values would pass for an effect."""
     commonest = np.argsort(-np.bincount(truth))[:_JUDGED_CLASSES] if is_class else ()
-    targets = [truth == own for own in commonest] or [np.searchsorted(np.sort(truth), truth)]
+    targets: list[Array] = [truth == own for own in commonest] or [np.searchsorted(np.sort(truth), truth)]
     return [target.astype(float) for target in targets if (target != target[0]).any()]
 
 

@@ -44,13 +44,13 @@ class Split:
         """Rows spread evenly over the split."""
         return np.linspace(0, len(self) - 1, min(most, len(self))).astype(int)
 
-    def drawn(self, most: int) -> "Split":
+    def drawn(self, most: int) -> Split:
         """At random, and always the same; a smaller draw is part of a larger one."""
         if len(self) <= most:
             return self
         return self.subset(np.sort(np.random.default_rng(0).permutation(len(self))[:most]))
 
-    def subset(self, rows: Array) -> "Split":
+    def subset(self, rows: Array) -> Split:
         groups = None if self.groups is None else self.groups[rows]
         return Split(self.examples, self.inputs.subset(rows), self.truth[rows], groups)
 
@@ -63,14 +63,14 @@ class Split:
         """How many independent rows it has: its groups, if there are any."""
         return len(self) if self.groups is None else len(np.unique(self.groups))
 
-    def cut_into(self, count: int) -> list["Fold"]:
+    def cut_into(self, count: int) -> list[Fold]:
         """At random, and only between groups. Too few groups give fewer folds."""
         part = random_parts(len(self), self.groups, count)
         folds = (Fold(*(self.subset(np.flatnonzero(own)) for own in (part != at, part == at))) for at in range(count))
         return [fold for fold in folds if len(fold.train) and len(fold.dev)]
 
     @classmethod
-    def joined(cls, parts: Sequence["Split"]) -> "Split":
+    def joined(cls, parts: Sequence[Split]) -> Split:
         """Of one file."""
         inputs = replace(parts[0].inputs, rows=np.concatenate([part.inputs.rows for part in parts]))
         groups = [part.groups for part in parts if part.groups is not None]
@@ -85,7 +85,7 @@ class ScaledRows(NamedTuple):
     targets: Array
 
     @classmethod
-    def of(cls, split: Split, target: Target) -> "ScaledRows":
+    def of(cls, split: Split, target: Target) -> ScaledRows:
         return cls(split.inputs, target.scaled(split.truth))
 
 

@@ -64,7 +64,7 @@ def split_rows(
     return rows, folds if settings.folds else []
 
 
-def _folds(rows: Array, ordering: "_RowOrder", count: int) -> list[tuple[Array, Array]]:
+def _folds(rows: Array, ordering: _RowOrder, count: int) -> list[tuple[Array, Array]]:
     fold_of_row = ordering.folds(rows, count)
     if 2 * count > len(rows) or len(np.unique(fold_of_row)) < count:
         raise InputError(

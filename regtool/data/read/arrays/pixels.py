@@ -74,7 +74,7 @@ def _channels_last(name: str, X: Array, shape_of_flat_rows: tuple[int, ...]) -> 
 
 def _images(X: Array, white: float, shape: ImageShape) -> Images:
     whole = X.dtype.kind != "f" or (white == 255 and bool((np.round(X) == X).all()))
-    pixels = np.ascontiguousarray(X, np.uint8 if whole and X.min() >= 0 and X.max() <= 255 else np.float32)
+    pixels: Array = np.ascontiguousarray(X, np.uint8 if whole and X.min() >= 0 and X.max() <= 255 else np.float32)
     if pixels.shape[1:] == shape:
         return Images(pixels, white)
     from regtool.data.read.images.decoding import resize_arrays

@@ -52,7 +52,7 @@ def read_images_by_schema(path: Path, schema: Schema, streamed: bool) -> Iterato
         yield examples if schema.task == "classification" else replace(examples, target=None)
 
 
-def _read_train(top: Path, images: "_ImageList", settings: DataConfig) -> RawData:
+def _read_train(top: Path, images: _ImageList, settings: DataConfig) -> RawData:
     if not images.has_classes or settings.target is not None:
         for table in _label_tables(top, "train", images.root):
             from regtool.data.read.images.listed import read_label_table
@@ -67,7 +67,7 @@ def _read_train(top: Path, images: "_ImageList", settings: DataConfig) -> RawDat
     return RawData(schema, images.examples(0, pixels))
 
 
-def _read_held_out(top: Path, split: str, images: "_ImageList", raw: RawData, settings: DataConfig) -> Examples | None:
+def _read_held_out(top: Path, split: str, images: _ImageList, raw: RawData, settings: DataConfig) -> Examples | None:
     """None where the pictures have no labels, as a contest's test set has not."""
     classes = raw.main.target.levels if isinstance(raw.main.target, TextColumn) else ()
     if images.has_classes or set(images.labels.levels) & set(classes):

@@ -22,13 +22,13 @@ class DateTexts:
     dotted: Array  # 01.02.2024 is day first wherever it is written
 
     @classmethod
-    def of_times(cls, texts: ArrowColumn) -> "DateTexts":
+    def of_times(cls, texts: ArrowColumn) -> DateTexts:
         parts = pc.extract_regex(_lowered(texts), f"^{DURATION}$")
         seconds = 86_400 * np.nan_to_num(_number(parts, "days")) + _clock(parts)
         return cls({"dmy": seconds, "mdy": seconds, "ymd": seconds}, _offsets(parts), np.zeros(len(texts), bool))
 
     @classmethod
-    def of_dates(cls, texts: ArrowColumn) -> "DateTexts":
+    def of_dates(cls, texts: ArrowColumn) -> DateTexts:
         months_completed = pc.replace_substring_regex(_lowered(texts), r"^(\d{4})-(\d\d)$", r"\1-\2-01")
         parts = pc.extract_regex(months_completed, f"^{DATE}$")
         first, middle, last = (_number(parts, name) for name in ("first", "middle", "last"))
@@ -70,19 +70,19 @@ def _clock(parts: ArrowColumn) -> Array:
     hour, minute, second = _number(parts, "hour"), _number(parts, "minute"), np.nan_to_num(_number(parts, "second"))
     valid = ((hour <= 24) | _has(parts, "colon", ":")) & (minute < 60) & (second < 61)  # 26:30 is a duration
     hour = np.where(_has(parts, "half", "m"), hour % 12 + 12 * _has(parts, "half", "p"), hour)
-    return np.where(valid, (hour * 60 + minute) * 60 + second, np.nan)
+    return np.asarray(np.where(valid, (hour * 60 + minute) * 60 + second, np.nan))
 
 
 def _offsets(parts: ArrowColumn) -> Array:
     hours, minutes = _number(parts, "zone_hours"), np.nan_to_num(_number(parts, "zone_minutes"))
-    return np.where(_has(parts, "utc", "."), 0, 60 * (60 * hours + np.copysign(minutes, hours)))
+    return np.asarray(np.where(_has(parts, "utc", "."), 0, 60 * (60 * hours + np.copysign(minutes, hours))))
 
 
 def _days(year: Array, month: Array, day: Array) -> Array:
     plausible = (year > 0) & (month >= 1) & (month <= 12) & (day >= 1)
     months = np.where(plausible, (year - 1970) * 12 + month - 1, 0).astype(int)
     start, end = (at.astype("datetime64[M]").astype("datetime64[D]").astype(int) for at in (months, months + 1))
-    return np.where(plausible & (day <= end - start), start + day - 1, np.nan)
+    return np.asarray(np.where(plausible & (day <= end - start), start + day - 1, np.nan))
 
 
 def _has(parts: ArrowColumn, name: str, pattern: str) -> Array:

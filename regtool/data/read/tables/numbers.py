@@ -35,7 +35,7 @@ class NumberTexts:
     fits: dict[Mark, Array]
 
     @classmethod
-    def of(cls, texts: ArrowColumn, unit: str = "") -> "NumberTexts":
+    def of(cls, texts: ArrowColumn, unit: str = "") -> NumberTexts:
         bare = pc.replace_substring_regex(texts, rf"\pZ?\Q{unit}\Es?$", "") if unit else texts
         if pc.any(pc.match_substring_regex(bare, r"[^0-9.,eE+-]|-$")).as_py():
             for pattern, replacement in _REWRITES:

@@ -33,7 +33,7 @@ class TypedTable:
         self.notices = [Notice(f"Left out (lists or bytes): {others}.", is_warning=True)] if others else []
 
     @classmethod
-    def of(cls, name: str, table: Any) -> "TypedTable":
+    def of(cls, name: str, table: Any) -> TypedTable:
         return cls(name, table.schema, lambda: table.to_batches(_BLOCK_ROWS))
 
     def blocks(self, as_text: Collection[str]) -> Iterator[Block]:
@@ -81,7 +81,7 @@ def _arrow_column(cells: Any) -> ArrowColumn:
         column = pa.array(cells, from_pandas=True)
         if not isinstance(getattr(column.type, "value_type", column.type), pa.ExtensionType):
             return column
-    except (pa.ArrowException, TypeError, OverflowError):
+    except pa.ArrowException, TypeError, OverflowError:
         pass
     return pa.array([None if cell is None else spell_cell(cell) for cell in cells], pa.string())
 
