@@ -85,7 +85,7 @@ class RawColumn:
         levels, codes = self.texts.filter(from_numpy(present)).to_pylist(), np.where(present, present.cumsum() - 1, -1)
         if self.matching("[^ -~]|  ").any():  # else a million ids are spared the tidying
             tidied = TextColumn.of([tidy(level) for level in levels])
-            levels, codes = tidied.levels, np.append(tidied.codes, np.int32(-1))[codes]
+            levels, codes = tidied.levels, np.append(tidied.codes, [-1])[codes]
         return TextColumn(codes.astype(np.int32)[self.codes], levels)
 
     def verbatim(self) -> TextColumn:
