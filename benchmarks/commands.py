@@ -16,8 +16,8 @@ REGTOOL = [sys.executable, "-m", "regtool"]
 
 
 def python_for(tool: str) -> str:
-    """PyTorch's CPU build starts sooner and is leaner than its default one, and may need an environment of its own."""
-    return os.environ.get("TORCH_PYTHON", sys.executable) if tool == "PyTorch" else sys.executable
+    """A peer may need an environment of its own, for a CPU build or an older numpy: PYTHON_FOR_PYTORCH names it."""
+    return os.environ.get(f"PYTHON_FOR_{tool.upper()}", sys.executable)
 
 
 class Measured(NamedTuple):
