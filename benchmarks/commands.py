@@ -16,8 +16,8 @@ REGTOOL = [sys.executable, "-m", "regtool"]
 
 
 def python_for(tool: str) -> str:
-    """A peer may need an environment of its own, for a CPU build or an older numpy: PYTHON_FOR_PYTORCH names it."""
-    return os.environ.get(f"PYTHON_FOR_{tool.upper()}", sys.executable)
+    """A peer may need an environment of its own, for a CPU build or an older library: PYTHON_FOR_PYTORCH names it."""
+    return os.environ.get(f"PYTHON_FOR_{tool.upper().replace('-', '_')}", sys.executable)
 
 
 class Measured(NamedTuple):

@@ -10,12 +10,11 @@ CHECKOUT is a released version with its own .venv.
 
 import argparse
 import statistics
-import sys
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from commands import REGTOOL, measure
+from commands import REGTOOL, measure, python_for
 from table_sets import REPORTING, TABLES, score, write_split
 
 PREDICTIONS = "predictions.csv"
@@ -49,7 +48,7 @@ def run(tool: str, name: str, train: Path, test: Path, release: Path | None) -> 
             Path(__file__).with_name("table_peers.py"),
             "regression" if TABLES[name].regression else "classes",
         )
-        seconds = measure(sys.executable, script, tool, task, train, test, train.parent / PREDICTIONS).seconds
+        seconds = measure(python_for(tool), script, tool, task, train, test, train.parent / PREDICTIONS).seconds
     return Result(*score(name, train, test, train.parent / PREDICTIONS), seconds)
 
 
