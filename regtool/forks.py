@@ -192,8 +192,9 @@ class _Fork[T]:
 
     def _end(self) -> None:
         if os.getpid() == self._parent:  # and not another fork, which collects its copy of this one
-            os.kill(self._pid, signal.SIGKILL)
-            os.waitpid(self._pid, 0)
+            with suppress(ProcessLookupError, ChildProcessError):  # under a launcher that ignores SIGCHLD
+                os.kill(self._pid, signal.SIGKILL)
+                os.waitpid(self._pid, 0)
         self.pipe.close()
 
 

@@ -39,6 +39,14 @@ def test_works_are_shared_among_as_many_forks_as_asked_for(allowed):
     assert len({pid for _, pid in found.values()} - {os.getpid()}) == 2
 
 
+def test_forks_end_well_under_a_launcher_that_ignores_its_children(allowed):
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        assert dict(forks.each([lambda: 1, lambda: 2], 2)) == {0: 1, 1: 2}
+    finally:
+        signal.signal(signal.SIGCHLD, before)
+
+
 def test_a_helper_keeps_what_it_warmed_up_with(allowed):
     with forks.helper(lambda: os.environ.update(WARM="yes")):
         assert [forks.by_helper(partial(os.getenv, "WARM")) for _ in range(2)] == ["yes", "yes"]
