@@ -35,7 +35,7 @@ CLASS_FAMILIES = {
 NUMBER_FAMILIES = {"develop": ("line", "friedman", "ridges", "steps", "products"), "report": ("bumps", "kinks")}
 _OTHER_REGRESSIONS = ("bike_sharing", "white_wine", "air_quality", "taxi_distance")
 _FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
-DRAWS = {"develop": "", "report": "b"}  # a draw whose results have led to a change is not reported again
+DRAWS = {"develop": ("",), "report": ("c", "d")}  # a draw whose results have led to a change is not reported again
 GENERATED_SIZES, NOISES = (700, 2_400), (0.15, 0.6)
 
 
@@ -73,9 +73,10 @@ class Sample:
 
 
 def samples(part: str) -> Iterator[Sample]:
-    yield from (Sample(name, rows, None, DRAWS[part]) for name, sizes in REAL[part].items() for rows in sizes)
     families = CLASS_FAMILIES[part] + NUMBER_FAMILIES[part]
-    yield from (Sample(*fields, DRAWS[part]) for fields in product(families, GENERATED_SIZES, NOISES))
+    for draw in DRAWS[part]:
+        yield from (Sample(name, rows, None, draw) for name, sizes in REAL[part].items() for rows in sizes)
+        yield from (Sample(*fields, draw) for fields in product(families, GENERATED_SIZES, NOISES))
 
 
 def _real(name: str, data: Path) -> pd.DataFrame:

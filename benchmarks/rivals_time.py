@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from commands import REGTOOL, measure
+from commands import REGTOOL, measure, python_for
 from table_sets import REPORTING, TABLES, write_split
 
 REPEATS = int(sys.argv[3]) if sys.argv[3:] else 3
@@ -30,7 +30,7 @@ def times(data: Path, name: str, folder: Path) -> dict[str, float]:
                 "later": measure(*REGTOOL, "train", "--json", cwd=folder).seconds,
                 "no rivals": measure(*REGTOOL, "train", "--json", "--set", "rivals=false", cwd=folder).seconds,
                 "errors": measure(*REGTOOL, "errors", first.json["run"], cwd=folder).seconds,
-                "CatBoost": measure(sys.executable, *peer, train, test, folder / "predictions.csv").seconds,
+                "CatBoost": measure(python_for("CatBoost"), *peer, train, test, folder / "predictions.csv").seconds,
             }
         )
     return {key: statistics.median(own[key] for own in rounds) for key in rounds[0]}

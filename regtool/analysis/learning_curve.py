@@ -19,7 +19,7 @@ _LEAST_SIGNAL = 0.003
 def learning_curve(
     dataset: Dataset, judge: EpochJudge, folds: list[Fold], known: dict[str, Outputs]
 ) -> tuple[LearningCurve | None, bool]:
-    """On a quarter, half and all of the rows; and whether the models find any signal on all of them.
+    """On a quarter and on all of the rows; and whether the models find any signal on all of them.
 
     `known` are the models' outputs for `folds`. One dev set is too few rows, so then folds are cut from train.
     """
@@ -27,7 +27,7 @@ def learning_curve(
     folds = _enough(folds if is_reused else folds[0].train.cut_into(_FOLDS))
     if not folds or (rows := min(len(fold.train) for fold in folds)) < _FEWEST_ROWS:
         return None, False
-    sizes, held_out, best = (rows // 4, rows // 2, rows), Split.joined([fold.dev for fold in folds]), []
+    sizes, held_out, best = (rows // 4, rows), Split.joined([fold.dev for fold in folds]), []
     for size in sizes:
         parts = [Fold(fold.train.drawn(size), fold.dev) for fold in folds]
         found = known if is_reused and size == rows else quick_outputs(dataset, judge, parts, {})

@@ -50,9 +50,12 @@ class Advice:
             rows = self.evidence.data.rows.get("folds", self.evidence.data.rows["train"])
             title = f"Collect more rows like these: about {MORE_ROWS * rows:,} in all. To see this net's own curve"
             yield Remedy(title, command=self._sweep("train_rows"))
+            if outlook.model_is_worth:
+                yield from self._for_a_better_model(outlook, verdicts, fixes)
         elif decision == "better_inputs":
             yield self._errors(_for_better_inputs(self.evidence.error_findings))
-        if outlook.has_signal and decision in ("more_rows", "better_inputs") and self._is_open(outlook):
+        is_at_limit = decision in ("more_rows", "better_inputs") and not outlook.model_is_worth
+        if outlook.has_signal and is_at_limit and self._is_open(outlook):
             yield _SETTLE
 
     def for_verdicts(self, verdicts: Verdicts, problem: str) -> Iterator[Remedy]:

@@ -52,11 +52,13 @@ def for_estimator(evidence: Evidence, outlook: Outlook | None, decision: Decisio
         return [Remedy("Train on rows that are more like dev's, such as later ones")]
     if outlook is None:
         return list(_own_parameters(estimator, problem == "bias"))[:_SHOWN]
+    is_bias = outlook.underfits(evidence.errors["train"].value)
+    for_a_better_model = [*list(_own_parameters(estimator, is_bias))[:_SHOWN], *_other_model(outlook)]
     if decision == "change_model":
-        is_bias = outlook.underfits(evidence.errors["train"].value)
-        return [*list(_own_parameters(estimator, is_bias))[:_SHOWN], *_other_model(outlook)]
+        return for_a_better_model
     if decision == "more_rows":
-        return [Remedy(f"Collect more rows like these: about {MORE_ROWS * rows.get('folds', rows['train']):,} in all")]
+        title = f"Collect more rows like these: about {MORE_ROWS * rows.get('folds', rows['train']):,} in all"
+        return [Remedy(title), *for_a_better_model * outlook.model_is_worth]
     return [Remedy("Look at the rows that it gets wrong, to find the input that is missing")] * (decision != "done")
 
 

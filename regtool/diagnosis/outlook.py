@@ -16,6 +16,7 @@ MORE_ROWS = 4  # times as many
 _REPEATED = Estimate(0.42, 0.1, 1.3)
 _WEIGHT = 0.7  # of the curve and of the rivals' disagreement, which are two signs of the same thing
 _STEEPEST, _MOST_WON = 1.0, 0.75
+_CLEARLY = 1.5  # times what is worth having
 _LUCK_OF_THE_DRAW = 0.03  # of the error: a curve is of one draw of its rows
 
 
@@ -44,6 +45,12 @@ class Outlook:
     @property
     def model_is_worth(self) -> bool:
         return self.model.value > self.worth
+
+    @property
+    def rows_go_first(self) -> bool:
+        """A better model is the cheaper step, unless it may well not be worth it and more rows would win more."""
+        is_in_doubt = self.model.low <= self.worth and self.model.value < _CLEARLY * self.worth
+        return is_in_doubt and self.rows.value > self.model.value
 
     def underfits(self, train_error: float) -> bool:
         """Against the best known error, never a human one: a train error between the two is the labels' noise."""
@@ -102,7 +109,7 @@ def decide(outlook: Outlook, evidence: Evidence, human: float | None, tolerance:
             return "match_dev"
     if human is not None and evidence.corrected.value - human <= outlook.worth:
         return "done"
-    if outlook.model_is_worth:
+    if outlook.model_is_worth and not outlook.rows_go_first:
         return "change_model"
     if outlook.rows.value > outlook.worth:
         return "more_rows"

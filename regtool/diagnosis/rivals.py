@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from regtool.array_types import Array
-from regtool.diagnosis.intervals import Estimate, optimism, paired_gain
+from regtool.diagnosis.intervals import Z_95, Estimate, paired_gain
 
 CONSTANT, LINEAR, RECIPE, FLAT = "a constant guess", "a linear model", "init's net", "a net with no hidden layer"
 SMOOTH, CONV = "a net on plain inputs", "a small conv net"
 LONGER = {name: f"{name} trained three times as long" for name in (RECIPE, CONV)}
+
+_DOUBTED_ERRORS = 2.5
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Rival:
 @dataclass(frozen=True)
 class Comparison:
     rivals: dict[str, Rival]  # the best first
-    luck: float  # what the best owes to being the best of several
+    luck: float  # what the best one's gain owes to chance, having been the best of several
     rows: int
     has_signal: bool
     curve: LearningCurve | None
@@ -81,11 +83,24 @@ def compare(
         paired = paired_gain(own[split][None], rivals.scores[split][at : at + 1], groups[split])
         return paired - (facts.corrections[name].applied(split) - corrections.applied(split))
 
-    found, contenders = {}, [own[like_train] + corrections.applied(like_train).value]
+    found, scores = {}, dict(zip(facts.corrections, rivals.scores[like_train], strict=True))
     for at, (name, theirs) in enumerate(facts.corrections.items()):
         if name not in facts.settings or not np.allclose(own["dev"], rivals.scores["dev"][at]) or theirs != corrections:
             found[name] = Rival(gain(at, name, like_train), gain(at, name, "dev"), facts.settings.get(name, {}))
-            contenders.append(rivals.scores[like_train][at] + theirs.applied(like_train).value)
     ranked = dict(sorted(found.items(), key=lambda pair: -pair[1].gain.value))
-    luck = optimism(np.array(contenders), groups[like_train])
+    name, best = next(iter(ranked.items()))
+    luck = luck_of_gain(best.gain, scores[name])
     return Comparison(ranked, luck, facts.rows, facts.has_signal, facts.curve, facts.disagreement)
+
+
+def luck_of_gain(gain: Estimate, scores: Array) -> float:
+    """How much of the best rival's gain to doubt, given that rival's score for each row. At most a standard error.
+
+    A gain that rests on a few errors is mostly luck, so it shrinks as if some more of them had fallen evenly. Where a
+    few rows hold most of the error, as with a long-tailed target, it is their errors that count.
+    """
+    noise, scores = (gain.high - gain.low) / (2 * Z_95), scores.astype(np.float64)
+    if gain.value <= 0 or scores.sum() <= 0:
+        return 0.0
+    one_error = float(scores @ scores / scores.sum()) / len(scores)
+    return min(noise, gain.value / (1 + (noise / (_DOUBTED_ERRORS * one_error)) ** 2))

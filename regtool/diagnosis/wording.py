@@ -83,9 +83,7 @@ def decision_headline(
         )
         sentence += _who_wins(outlook, evidence)
     elif decision == "more_rows":
-        sentence = (
-            f"{_why_rows(high)}. Four times the rows would win about {points(outlook.rows.value, evidence.digits)}"
-        )
+        sentence = _more_rows(outlook, high, evidence.digits)
     elif decision == "done":
         sentence = "little is left to win" if high else "neither high bias nor high variance: little is left to win"
     else:
@@ -121,10 +119,15 @@ def _who_wins(outlook: Outlook, evidence: Evidence) -> str:
     return f", by {name}" if part == whole else f", {part.split()[0]} of them by {name}"
 
 
-def _why_rows(high: str) -> str:
+def _more_rows(outlook: Outlook, high: str, digits: int) -> str:
+    win = f"times the rows would win about {points(outlook.rows.value, digits)}"
+    if outlook.model_is_worth:
+        return (
+            f"{high}: " * bool(high) + f"four {win}, and a better model perhaps {points(outlook.model.value, digits)}"
+        )
     if "variance" in high:
-        return f"{high} that settings will not cure"
-    return f"{high}, but " * bool(high) + "no model does much better on these rows"
+        return f"{high} that settings will not cure. Four {win}"
+    return f"{high}, but " * bool(high) + f"no model does much better on these rows. Four {win}"
 
 
 def _at_the_limit(outlook: Outlook, high: str, by_human: bool, evidence: Evidence) -> str:

@@ -14,7 +14,8 @@ import regtool
 from regtool.analysis import standing
 from regtool.analysis.learning_curve import disagreement
 from regtool.diagnosis.diagnose import diagnose
-from regtool.diagnosis.intervals import Estimate
+from regtool.diagnosis.intervals import Estimate, paired_gain
+from regtool.diagnosis.rivals import luck_of_gain
 from tests.helpers import cli, cli_json, codes, noise, refusal, write_table
 
 SOUND = {"hidden": [32], "learning_rate": 0.02, "epochs": 15, "schedule": "cosine", "lambda": 3}
@@ -174,6 +175,47 @@ def test_trees_are_named_where_only_they_do_better():
         replace(evidence, comparison=replace(evidence.comparison, rivals={"boosted trees": trees} | rivals))
     )
     assert "only by boosted trees" in report.headline and not advised_settings(report)
+
+
+def test_a_gain_is_doubted_as_far_as_it_rests_on_a_few_errors():
+    def doubted_share(own, rival):
+        gain = paired_gain(own[None], rival[None])
+        return luck_of_gain(gain, rival) / gain.value
+
+    def wrong_in(rows):
+        return 1.0 * (np.arange(2000) < rows)
+
+    assert doubted_share(wrong_in(104), wrong_in(100)) == pytest.approx(0.55, abs=0.02)
+    assert doubted_share(wrong_in(400), wrong_in(100)) == pytest.approx(0.024, abs=0.003)
+    assert doubted_share(wrong_in(4), wrong_in(0)) == 0
+    even, scatter = noise(2000) ** 2, noise(2000, 1) / 2
+    with_outlier = np.append(even[1:], 1000)
+    assert (
+        doubted_share(even + 0.02 + scatter, even) < 0.15 < doubted_share(with_outlier + 0.02 + scatter, with_outlier)
+    )
+    # One wild prediction is the run's own fault, and a firm gain stays firm beside a wild target.
+    assert doubted_share(with_outlier, even) < 0.001
+    assert doubted_share(with_outlier + 0.5 + scatter, with_outlier) < 0.03
+
+
+@pytest.mark.parametrize(
+    ("gain", "disagreement", "decision"),
+    [
+        (Estimate(0.025, 0.002, 0.048), 0.8, "more_rows"),
+        (Estimate(0.025, 0.002, 0.048), 0, "change_model"),
+        (Estimate(0.025, 0.021, 0.029), 0.8, "change_model"),
+        (Estimate(0.035, 0.012, 0.058), 0.8, "change_model"),
+    ],
+)
+def test_more_rows_go_first_only_before_a_smaller_gain_that_is_in_doubt(gain, disagreement, decision):
+    evidence = fit(*noisy_line(), **SOUND).report.evidence
+    rivals = dict(evidence.comparison.rivals)
+    net = replace(rivals.pop("init's net"), gain=gain, dev_gain=gain)
+    comparison = replace(evidence.comparison, rivals={"init's net": net} | rivals, luck=0, disagreement=disagreement)
+    report = diagnose(replace(evidence, comparison=comparison))
+    assert report.decision == decision and advised_settings(report)[0].items() <= net.set.items()
+    assert ("and a better model perhaps 2.5 points" in report.headline) == (decision == "more_rows")
+    assert report.remedies[0].title.startswith("Collect more rows") == (decision == "more_rows")
 
 
 def drifting(name="t.csv", rows=3000):
