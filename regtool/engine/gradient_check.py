@@ -44,6 +44,9 @@ class GradientCheck:
         random, theta = np.random.default_rng(0), self._theta[0]
         # Zero biases put units whose inputs are all 0 exactly on ReLU's kink, where there is no derivative.
         theta += (theta == 0) * random.normal(0, 0.01, len(theta))
+        if self._architecture.convolves:  # likewise a plain background puts pooling between values that tie
+            pixels = self._batch.X[:, :-1]
+            pixels += random.normal(0, pixels.std(), pixels.shape)
         each = max(2, _PARAMETERS_CHECKED // len(self._architecture.widths))
         counts = {"weights": each, "biases": 1, "state": 0}
         spans = self._architecture.spans

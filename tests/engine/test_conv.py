@@ -14,6 +14,7 @@ from regtool.engine import tiles, training
 from regtool.engine.architecture import Architecture
 from regtool.engine.evaluation import Evaluator
 from regtool.engine.gradient_check import GradientCheck
+from regtool.engine.layers import conv
 from regtool.engine.penalties import Penalties
 from regtool.engine.settings import ModelSettings, StackSettings
 from regtool.engine.shards import Threads, cut_batch
@@ -26,6 +27,8 @@ NETS = {
     "odd sides": ((7, 5, 3), {"conv": (2, 3), "hidden": (4,), "activation": "tanh"}),
     "nested": ((6, 9, 2), {"conv": ((3, 2), 4), "hidden": (5,), "batch_norm": True}),
     "down to a pixel": ((4, 4, 1), {"conv": (2, 3), "hidden": (), "batch_norm": True, "activation": "sigmoid"}),
+    "mixed rows": ((7, 5, 2), {"conv": ((8, 9), 3), "hidden": ()}),
+    "mixed rows of the inputs": ((9, 4, 8), {"conv": (8, 2), "hidden": (), "batch_norm": True}),
     "dense with batch norm": ((6,), {"hidden": (5, 4), "batch_norm": True}),
 }
 each_net = pytest.mark.parametrize("name", NETS)
@@ -97,6 +100,22 @@ def test_the_gradient_check_passes_with_dropout_everywhere(name):
     network, stack, train = setup(name)
     net = model(network, (0.7,) * (len(network.conv) + len(network.hidden)), lambd=5, l1=2)
     assert GradientCheck(stack, net, train).difference() < 1e-7
+
+
+def test_the_gradient_check_sees_the_convolutions_of_pictures_with_a_plain_background(monkeypatch):
+    monkeypatch.setitem(NETS, "digits", ((16, 16, 1), {"conv": (8, 8), "hidden": ()}))
+    network, stack, train = setup("digits")
+    train.inputs.X[:, 40:] = 0
+    assert GradientCheck(stack, model(network), train).difference() < 1e-7
+    monkeypatch.setattr(conv, "_shift_back", lambda copies, dA, pixel: np.copyto(dA, copies[:, :, 1]))
+    assert GradientCheck(stack, model(network), train).difference() > 0.05
+
+
+def test_mixing_rows_in_float32_loses_few_digits():
+    network, stack, train = setup("mixed rows")
+    theta = shaken_start(stack, model(network), train).theta
+    exact, rounded = (Evaluator(stack.architecture, own).logits(theta, train.inputs) for own in ("float64", "float32"))
+    assert np.abs(exact - rounded).max() < 1e-5 * np.abs(exact).max()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")

@@ -4,8 +4,8 @@
     dW[i, j] = Σ A[y + i − 1, x + j − 1] · dZ[y, x]ᵀ          over y, x
     dA[y, x] = Σ W[i, j] · dZ[y − i + 1, x − j + 1]           over i, j
 
-The usual way copies A nine times, once for each (i, j). Here it is copied only for the three j. The copies of three
-successive rows then lie in memory as one matrix, so one product gives a whole row of Z, for all examples.
+The usual way copies A nine times, once for each (i, j). Here it is copied only for the three j, and each product
+takes a whole row of all the examples.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,11 +15,12 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from regtool.array_types import Array
-from regtool.engine import tiles
+from regtool.engine import tiles, winograd
 from regtool.engine.arrays import zeros
 from regtool.engine.layer import Binding, Init, Layer, Masks, Pass, Shape, Slot, by_channel, start_weights
+from regtool.engine.winograd import MIXES
 
-_CHANNELS_WORTH_TURNING = 16  # tiles need dZᵀ laid out anew, which pays only where the product is long
+_CHANNELS_WORTH_MIXING = 8  # with fewer, mixing the rows takes as long as the products that it saves
 
 
 class Conv(Layer):
@@ -32,61 +33,119 @@ class Conv(Layer):
         start_weights(arrays[0], init, random)
 
     def bind(self, at: Binding) -> Pass:
-        return _ConvPass(at, self)
+        height, below, _ = self.inputs
+        return (_WinogradPass if below >= _CHANNELS_WORTH_MIXING and height > 2 else _DirectPass)(at, self)
 
 
 class _ConvPass(Pass):
+    """Its subclasses list the calls that make Z, and those that make dW and dA."""
+
     def __init__(self, at: Binding, layer: Layer) -> None:
-        (height, c_in, width), c_out, K = layer.inputs, layer.outputs[1], len(at.theta)
-        run, dtype, self._batch = width * at.batch, at.theta.dtype, at.batch
         self._W, *self._b = layer.views(at.theta)  # (K, 9·c_in, c_out), (K, 1, c_out)
-        self.output, _ = at.buffers(layer.width)
+        self.output, self.gradient = at.buffers(layer.width)
         self._A, self._Z = by_channel(at.below.output, layer.inputs), by_channel(self.output, layer.outputs)
-        padded = zeros((K, height + 2, 3, c_in, run), dtype)
-        self._shifted, patches = padded[:, 1:-1], _three_rows(padded)  # (K, height, 9·c_in, run)
-        self._make_Z = tiles.product(self._W.mT[:, None], patches, self._Z)
-        if at.d_theta is None:
-            return
-        self._dW, *self._db = layer.views(at.d_theta)
-        self._dW_by_row = zeros((K, height, 9 * c_in, c_out), dtype)
-        row = c_out * width
-        padded = zeros((K, (height + 2) * row, at.batch), dtype)
-        self.gradient = padded[:, row : row + layer.width + 1]  # no layer gives the row of ones a gradient
-        self._dZ = by_channel(self.gradient, layer.outputs)
-        self._make_dW: list[Callable[[], object]] = [partial(np.matmul, patches, self._dZ.mT, self._dW_by_row)]
-        if tiles.tile(9 * c_in, run, c_out) and c_in >= _CHANNELS_WORTH_TURNING:
-            turned = zeros(self._dZ.mT.shape, dtype)
-            self._make_dW = [partial(np.copyto, turned, self._dZ.mT), tiles.product(patches, turned, self._dW_by_row)]
         self._dA = None if at.below.gradient is None else by_channel(at.below.gradient, layer.inputs)
-        if self._dA is not None:
-            dZ_patches = _three_rows(padded.reshape(K, height + 2, c_out, run))
-            self._d_shifted = zeros((K, height, 3 * c_in, run), dtype)
-            self._upside_down = zeros((K, 3 * c_in, 3, c_out), dtype)
-            self._make_dA = tiles.product(self._upside_down.reshape(K, 1, 3 * c_in, -1), dZ_patches, self._d_shifted)
+        self._forward: list[Callable[[], object]] = []
+        self._backward: list[Callable[[], object]] = []
+        if at.d_theta is not None:
+            self._dW, *self._db = layer.views(at.d_theta)
+
+    @property
+    def _dZ(self) -> Array:
+        assert self.gradient is not None
+        return self.gradient[:, :-1].reshape(self._Z.shape)
 
     def forward(self, masks: Masks) -> None:
-        A, shifted, pixel = self._A, self._shifted, self._batch
-        shifted[:, :, 0, :, pixel:] = A[..., :-pixel]
-        shifted[:, :, 1] = A
-        shifted[:, :, 2, :, :-pixel] = A[..., pixel:]
-        self._make_Z()
+        for call in self._forward:
+            call()
         for b in self._b:
             self._Z += b[..., None]
 
     def backward(self) -> None:
-        for step in self._make_dW:
-            step()
-        self._dW_by_row.sum(axis=1, out=self._dW)
+        for call in self._backward:
+            call()
         for db in self._db:
             self._dZ.sum(axis=(1, 3), out=db[:, 0])
-        if (dA := self._dA) is not None:
-            K, _, c_in, _ = dA.shape
-            self._upside_down[:] = self._W.reshape(K, 3, 3 * c_in, -1)[:, ::-1].swapaxes(1, 2)
-            self._make_dA()
-            (left, centre, right), pixel = np.split(self._d_shifted, 3, axis=2), self._batch
-            np.add(centre[..., :-pixel], left[..., pixel:], out=dA[..., :-pixel])
-            dA[..., -pixel:] = centre[..., -pixel:]
-            dA[..., pixel:] += right[..., :-pixel]
+
+
+class _DirectPass(_ConvPass):
+    """The copies of three successive rows lie in memory as one matrix, so one product gives a whole row of Z."""
+
+    def __init__(self, at: Binding, layer: Layer) -> None:
+        super().__init__(at, layer)
+        (K, height, c_in, run), c_out, dtype = self._A.shape, layer.channels, at.theta.dtype
+        copies = zeros((K, height + 2, 3, c_in, run), dtype)
+        patches = _three_rows(copies)  # (K, height, 9·c_in, run)
+        self._forward = [
+            partial(_shift, self._A, copies[:, 1:-1], at.batch),
+            tiles.product(self._W.mT[:, None], patches, self._Z),
+        ]
+        if at.d_theta is None:
+            return
+        row = c_out * layer.outputs[2]
+        padded = zeros((K, (height + 2) * row, at.batch), dtype)
+        self.gradient = padded[:, row : row + layer.width + 1]  # no layer gives the row of ones a gradient
+        dW_by_row = zeros((K, height, 9 * c_in, c_out), dtype)
+        self._backward = [partial(np.matmul, patches, self._dZ.mT, dW_by_row), partial(dW_by_row.sum, 1, out=self._dW)]
+        if self._dA is not None:
+            d_copies, upside_down = zeros((K, height, 3 * c_in, run), dtype), zeros((K, 3 * c_in, 3, c_out), dtype)
+            dZ_patches = _three_rows(padded.reshape(K, height + 2, c_out, run))
+            self._backward += [
+                partial(np.copyto, upside_down, self._W.reshape(K, 3, -1, c_out, copy=False)[:, ::-1].swapaxes(1, 2)),
+                tiles.product(upside_down.reshape(K, 1, 3 * c_in, -1), dZ_patches, d_copies),
+                partial(_shift_back, d_copies.reshape(K, height, 3, c_in, run), self._dA, at.batch),
+            ]
+
+
+class _WinogradPass(_ConvPass):
+    """It multiplies mixes of rows: see winograd.py. Going back, each buffer is used again for its own gradient."""
+
+    def __init__(self, at: Binding, layer: Layer) -> None:
+        super().__init__(at, layer)
+        (K, height, c_in, run), c_out, dtype = self._A.shape, layer.channels, at.theta.dtype
+        (into, out_of), taps = winograd.mixing_matrices(height, dtype), winograd.TAPS.astype(dtype)
+        mixed_A, copies, mixed_Z = (zeros((K, len(into), *own, run), dtype) for own in ([c_in], [3, c_in], [c_out]))
+        mixed_W = zeros((K, MIXES, 3 * c_in * c_out), dtype)
+        # For the products: (K, bands, mixes, rows, columns).
+        A, Z = copies.reshape(K, -1, MIXES, 3 * c_in, run), mixed_Z.reshape(K, -1, MIXES, c_out, run)
+        W = mixed_W.reshape(K, 1, MIXES, 3 * c_in, c_out)
+        self._forward = [
+            partial(np.matmul, taps, self._W.reshape(K, 3, -1, copy=False), mixed_W),
+            *winograd.mixing(into, self._A, mixed_A),
+            partial(_shift, mixed_A, copies, at.batch),
+            tiles.product(W.mT, A, Z),
+            *winograd.mixing(out_of, mixed_Z, self._Z),
+        ]
+        if at.d_theta is None:
+            return
+        dW_by_band = zeros((*A.shape[:-1], c_out), dtype)
+        self._backward = [*winograd.mixing(out_of.T, self._dZ, mixed_Z), partial(np.matmul, A, Z.mT, dW_by_band)]
+        if self._dA is not None:
+            self._backward += [
+                tiles.product(W, Z, A),
+                partial(_shift_back, copies, mixed_A, at.batch),
+                *winograd.mixing(into.T, mixed_A, self._dA),
+            ]
+        self._backward += [
+            partial(dW_by_band.sum, 1, out=W[:, 0]),
+            partial(np.matmul, taps.T, mixed_W, self._dW.reshape(K, 3, -1, copy=False)),
+        ]
+
+
+def _shift(A: Array, copies: Array, pixel: int) -> None:
+    """Fills (K, rows, 3, channels, run) with each pixel's left neighbour, itself, and its right one."""
+    copies[:, :, 0, :, :pixel] = copies[:, :, 2, :, -pixel:] = 0
+    copies[:, :, 0, :, pixel:] = A[..., :-pixel]
+    copies[:, :, 1] = A
+    copies[:, :, 2, :, :-pixel] = A[..., pixel:]
+
+
+def _shift_back(d_copies: Array, dA: Array, pixel: int) -> None:
+    """Each pixel's gradient is the sum of its three copies'."""
+    left, centre, right = (d_copies[:, :, j] for j in range(3))
+    np.add(centre[..., :-pixel], left[..., pixel:], out=dA[..., :-pixel])
+    dA[..., -pixel:] = centre[..., -pixel:]
+    dA[..., pixel:] += right[..., :-pixel]
 
 
 def _three_rows(padded: Array) -> Array:

@@ -1,0 +1,49 @@
+"""Winograd's F(4, 3): a filter of three taps down the rows, in half the multiplications (Lavin and Gray 2016).
+
+    Z = OUT · [(TAPS · W) ∘ (IN · A)]
+
+A band of four rows of Z depends on six of A. Directly it takes twelve products, one for each row of Z and of W. Here IN
+mixes the six rows, TAPS mixes the three of W into six, each pair takes one product, and OUT mixes those into the four.
+All three are linear, so the backward pass goes the same way with their transposes.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from regtool.array_types import Array
+
+ROWS, MIXES = 4, 6
+TAPS = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+_IN = [
+    [4, 0, -5, 0, 1, 0],
+    [0, -4, -4, 1, 1, 0],
+    [0, 4, -4, -1, 1, 0],
+    [0, -2, -1, 2, 1, 0],
+    [0, 2, -1, -2, 1, 0],
+    [0, 4, 0, -5, 0, 1],
+]
+_OUT = [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]]
+
+
+def mixing_matrices(height: int, dtype: DTypeLike) -> tuple[Array, Array]:
+    """IN and OUT for a whole picture, band after band, without the rows beyond its border."""
+    bands = -(-height // ROWS)
+    into = np.zeros((bands, MIXES, ROWS * bands + 2), dtype)
+    for band in range(bands):
+        into[band, :, ROWS * band : ROWS * band + MIXES] = _IN
+    return into.reshape(bands * MIXES, -1)[:, 1 : height + 1], np.kron(np.eye(bands), _OUT)[:height].astype(dtype)
+
+
+def mixing(matrix: Array, rows: Array, out: Array) -> list[Callable[[], object]]:
+    """The calls that make out = matrix · rows along the second axis. There is one a band, which skips the zeros."""
+    rows, out = (own.reshape(*own.shape[:2], -1, copy=False) for own in (rows, out))
+    each, calls = MIXES if len(matrix) > matrix.shape[1] else ROWS, list[Callable[[], object]]()
+    for start in range(0, len(matrix), each):
+        band = slice(start, start + each)
+        nonzero = np.flatnonzero(matrix[band].any(axis=0))
+        used = slice(nonzero[0], nonzero[-1] + 1)
+        calls.append(partial(np.matmul, matrix[band, used].copy(), rows[:, used], out[:, band]))
+    return calls
