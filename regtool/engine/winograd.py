@@ -25,25 +25,21 @@ _IN = [
     [0, 2, -1, -2, 1, 0],
     [0, 4, 0, -5, 0, 1],
 ]
-_OUT = [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]]
+OUT = np.array([[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]])
 
 
-def mixing_matrices(height: int, dtype: DTypeLike) -> tuple[Array, Array]:
-    """IN and OUT for a whole picture, band after band, without the rows beyond its border."""
+def into_mixes(height: int, dtype: DTypeLike) -> Array:
+    """IN for a whole picture, band after band, without the rows of zeros beyond its border."""
     bands = -(-height // ROWS)
-    into = np.zeros((bands, MIXES, ROWS * bands + 2), dtype)
+    matrix = np.zeros((bands, MIXES, ROWS * bands + 2), dtype)
     for band in range(bands):
-        into[band, :, ROWS * band : ROWS * band + MIXES] = _IN
-    return into.reshape(bands * MIXES, -1)[:, 1 : height + 1], np.kron(np.eye(bands), _OUT)[:height].astype(dtype)
+        matrix[band, :, ROWS * band : ROWS * band + MIXES] = _IN
+    return matrix.reshape(bands * MIXES, -1)[:, 1 : height + 1]
 
 
-def mixing(matrix: Array, rows: Array, out: Array) -> list[Callable[[], object]]:
-    """The calls that make out = matrix · rows along the second axis. There is one a band, which skips the zeros."""
+def mixing(matrix: Array, rows: Array, out: Array) -> Callable[[], object]:
+    """The call that makes out = matrix · rows along their second axis. It reads only the rows that it needs."""
     rows, out = (own.reshape(*own.shape[:2], -1, copy=False) for own in (rows, out))
-    each, calls = MIXES if len(matrix) > matrix.shape[1] else ROWS, list[Callable[[], object]]()
-    for start in range(0, len(matrix), each):
-        band = slice(start, start + each)
-        nonzero = np.flatnonzero(matrix[band].any(axis=0))
-        used = slice(nonzero[0], nonzero[-1] + 1)
-        calls.append(partial(np.matmul, matrix[band, used].copy(), rows[:, used], out[:, band]))
-    return calls
+    nonzero = np.flatnonzero(matrix.any(axis=0))
+    used = slice(nonzero[0], nonzero[-1] + 1)
+    return partial(np.matmul, matrix[:, used].copy(), rows[:, used], out)

@@ -14,7 +14,7 @@ from regtool.engine import tiles, training
 from regtool.engine.architecture import Architecture
 from regtool.engine.evaluation import Evaluator
 from regtool.engine.gradient_check import GradientCheck
-from regtool.engine.layers import conv
+from regtool.engine.layers import conv, max_pool
 from regtool.engine.penalties import Penalties
 from regtool.engine.settings import ModelSettings, StackSettings
 from regtool.engine.shards import Threads, cut_batch
@@ -154,6 +154,13 @@ def test_tiles_give_the_step_of_whole_products(monkeypatch):
         found.append(fit(stack, [model(network, rate=1)], train)[0].weights)
     assert tiles.tile(96, 9 * 64, 64) == (48, 32) and tiles.tile(96, 9 * 64, 48) is None
     np.testing.assert_allclose(*found, atol=1e-10)
+
+
+def test_pooling_a_few_rows_at_a_time_changes_nothing(monkeypatch):
+    network, stack, train = setup("mixed rows", ensemble=2)
+    whole = fit(stack, [model(network)], train)[0].weights
+    monkeypatch.setattr(max_pool, "_CACHED_VALUES", 2 * 2 * 9 * 2 * 24)  # two of the first block's three rows
+    assert np.array_equal(fit(stack, [model(network)], train)[0].weights, whole)
 
 
 def test_threads_change_only_the_last_digits_even_with_dropout():

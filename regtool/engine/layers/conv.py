@@ -18,7 +18,7 @@ from regtool.array_types import Array
 from regtool.engine import tiles, winograd
 from regtool.engine.arrays import zeros
 from regtool.engine.layer import Binding, Init, Layer, Masks, Pass, Shape, Slot, by_channel, start_weights
-from regtool.engine.winograd import MIXES
+from regtool.engine.winograd import MIXES, ROWS, mixing
 
 _CHANNELS_WORTH_MIXING = 8  # with fewer, mixing the rows takes as long as the products that it saves
 
@@ -98,38 +98,42 @@ class _DirectPass(_ConvPass):
 
 
 class _WinogradPass(_ConvPass):
-    """It multiplies mixes of rows: see winograd.py. Going back, each buffer is used again for its own gradient."""
+    """It multiplies mixes of rows: see winograd.py. Going back, each buffer is used again for its own gradient.
+
+    The bands take turns in the same buffers, which so stay in cache. That is worth shifting each band twice.
+    """
 
     def __init__(self, at: Binding, layer: Layer) -> None:
         super().__init__(at, layer)
         (K, height, c_in, run), c_out, dtype = self._A.shape, layer.channels, at.theta.dtype
-        (into, out_of), taps = winograd.mixing_matrices(height, dtype), winograd.TAPS.astype(dtype)
-        mixed_A, copies, mixed_Z = (zeros((K, len(into), *own, run), dtype) for own in ([c_in], [3, c_in], [c_out]))
-        mixed_W = zeros((K, MIXES, 3 * c_in * c_out), dtype)
-        # For the products: (K, bands, mixes, rows, columns).
-        A, Z = copies.reshape(K, -1, MIXES, 3 * c_in, run), mixed_Z.reshape(K, -1, MIXES, c_out, run)
-        W = mixed_W.reshape(K, 1, MIXES, 3 * c_in, c_out)
-        self._forward = [
-            partial(np.matmul, taps, self._W.reshape(K, 3, -1, copy=False), mixed_W),
-            *winograd.mixing(into, self._A, mixed_A),
-            partial(_shift, mixed_A, copies, at.batch),
-            tiles.product(W.mT, A, Z),
-            *winograd.mixing(out_of, mixed_Z, self._Z),
-        ]
-        if at.d_theta is None:
-            return
-        dW_by_band = zeros((*A.shape[:-1], c_out), dtype)
-        self._backward = [*winograd.mixing(out_of.T, self._dZ, mixed_Z), partial(np.matmul, A, Z.mT, dW_by_band)]
-        if self._dA is not None:
-            self._backward += [
-                tiles.product(W, Z, A),
-                partial(_shift_back, copies, mixed_A, at.batch),
-                *winograd.mixing(into.T, mixed_A, self._dA),
+        into, taps = winograd.into_mixes(height, dtype), winograd.TAPS.astype(dtype)
+        bands = len(into) // MIXES
+        mixed_A, copies = zeros((K, bands * MIXES, c_in, run), dtype), zeros((K, MIXES, 3, c_in, run), dtype)
+        # The two sides of the products, and their results.
+        W, A = zeros((K, MIXES, 3 * c_in, c_out), dtype), copies.reshape(K, MIXES, 3 * c_in, run)
+        Z, dW_by_band = zeros((K, MIXES, c_out, run), dtype), zeros((bands, *W.shape), dtype)
+        self._forward = [mixing(taps, self._W.reshape(K, 3, -1, copy=False), W)]
+        for band in range(bands):
+            rows, mixes = slice(band * ROWS, (band + 1) * ROWS), slice(band * MIXES, (band + 1) * MIXES)
+            out_of = winograd.OUT[: height - rows.start].astype(dtype)
+            shift = partial(_shift, mixed_A[:, mixes], copies, at.batch)
+            self._forward += [
+                mixing(into[mixes], self._A, mixed_A[:, mixes]),
+                shift,
+                tiles.product(W.mT, A, Z),
+                mixing(out_of, Z, self._Z[:, rows]),
             ]
-        self._backward += [
-            partial(dW_by_band.sum, 1, out=W[:, 0]),
-            partial(np.matmul, taps.T, mixed_W, self._dW.reshape(K, 3, -1, copy=False)),
-        ]
+            if at.d_theta is not None:
+                make_dW = partial(np.matmul, A, Z.mT, dW_by_band[band])
+                self._backward += [mixing(out_of.T, self._dZ[:, rows], Z), shift, make_dW]
+            if self._dA is not None:
+                self._backward += [tiles.product(W, Z, A), partial(_shift_back, copies, mixed_A[:, mixes], at.batch)]
+        if at.d_theta is not None:
+            dW = self._dW.reshape(K, 3, -1, copy=False)
+            self._backward += [partial(dW_by_band.sum, 0, out=W), mixing(taps.T, W, dW)]
+        if self._dA is not None:
+            starts = range(0, height, ROWS)
+            self._backward += [mixing(into.T[y : y + ROWS], mixed_A, self._dA[:, y : y + ROWS]) for y in starts]
 
 
 def _shift(A: Array, copies: Array, pixel: int) -> None:

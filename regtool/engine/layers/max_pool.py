@@ -12,6 +12,7 @@ from regtool.engine.arrays import zeros
 from regtool.engine.layer import Binding, Layer, Masks, Pass, Shape
 
 _ROWS, _COLUMNS = range(2)
+_CACHED_VALUES = 32_000
 
 
 class MaxPool(Layer):
@@ -24,27 +25,54 @@ class MaxPool(Layer):
 
 
 class _MaxPoolPass(Pass):
+    """It goes through a few rows at a time, whose values between the two steps then stay in cache."""
+
     def __init__(self, at: Binding, layer: Layer) -> None:
-        (height, channels, width), K = layer.outputs, len(at.theta)
         self.output, self.gradient = at.buffers(layer.width)
-        rows = zeros((K, height, channels, 2 * width, at.batch), at.theta.dtype)  # and later their gradient
+        (height, channels, width), K = layer.outputs, len(at.theta)
+        together = min(height, max(1, _CACHED_VALUES // (K * channels * width * at.batch)))
+        space = zeros((2, K * together * channels * 2 * width * at.batch), at.theta.dtype)
+
+        def pictures(below: Array, above: Array, top: int) -> tuple[Array, Array]:
+            Z = below[:, :-1].reshape(K, *layer.inputs, at.batch)[:, : 2 * height, :, : 2 * width]
+            A = above[:, :-1].reshape(K, *layer.outputs, at.batch)
+            return Z[:, 2 * top : 2 * (top + together)], A[:, top : top + together]
+
+        self._bands = []
+        for top in range(0, height, together):
+            gradients = None
+            if self.gradient is not None and at.below.gradient is not None:
+                gradients = pictures(at.below.gradient, self.gradient, top)
+            self._bands.append(_Band(pictures(at.below.output, self.output, top), gradients, space))
+        self.choices = [own for band in self._bands for own in band.choices]
+
+    def forward(self, masks: Masks) -> None:
+        for band in self._bands:
+            band.forward()
+
+    def backward(self) -> None:
+        for band in self._bands:
+            band.backward()
+
+
+class _Band:
+    """`values` are some rows of Z and of A, and `gradients` the same of dZ and dA."""
+
+    def __init__(self, values: tuple[Array, Array], gradients: tuple[Array, Array] | None, space: Array) -> None:
+        Z, A = values
+        rows = space[0, : 2 * A.size].reshape(Z[:, ::2].shape)  # and later their gradient
         # A pixel's examples are too short a run for numpy. As one opaque value they are quickly sorted into two.
-        columns, pixel = zeros((2, K, *layer.outputs, at.batch), rows.dtype), f"V{rows.itemsize * at.batch}"
+        columns, pixel = space[1, : 2 * A.size].reshape(2, *A.shape), f"V{A.itemsize * A.shape[-1]}"
         self._mixed, self._apart = rows.view(pixel).reshape(-1, 2).T, columns.view(pixel).reshape(2, -1)
 
         def steps(below: Array, above: Array) -> list[tuple[Array, Array, Array]]:
             """Each with its two candidates, and the larger."""
-            Z = below[:, :-1].reshape(K, *layer.inputs, at.batch)[:, : 2 * height, :, : 2 * width]
-            A = above[:, :-1].reshape(K, *layer.outputs, at.batch)
-            return [(Z[:, ::2], Z[:, 1::2], rows), (columns[0], columns[1], A)]
+            return [(below[:, ::2], below[:, 1::2], rows), (columns[0], columns[1], above)]
 
-        self._values = steps(at.below.output, self.output)
-        self.choices = []
-        if self.gradient is not None and at.below.gradient is not None:
-            self._gradients = steps(at.below.gradient, self.gradient)
-            self.choices = [zeros(larger.shape, bool) for _, _, larger in self._values]
+        self._values, self._gradients = steps(Z, A), steps(*gradients) if gradients else []
+        self.choices = [zeros(larger.shape, bool) for _, _, larger in self._gradients]
 
-    def forward(self, masks: Masks) -> None:
+    def forward(self) -> None:
         self._take_larger(_ROWS)
         self._apart[0], self._apart[1] = self._mixed
         self._take_larger(_COLUMNS)
