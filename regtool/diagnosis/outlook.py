@@ -14,7 +14,7 @@ THIS_MODEL = "this model"
 MORE_ROWS = 4  # times as many
 # Above its floor, error falls as a power of the rows, so each quadrupling wins a share of what the last one did.
 _REPEATED = Estimate(0.42, 0.1, 1.3)
-_WEIGHT = 0.7  # of the curve and of the rivals' disagreement, which are two signs of the same thing
+_WEIGHT = 0.85  # of the curve and of the rivals' disagreement, which are two signs of the same thing
 _STEEPEST, _MOST_WON = 1.0, 0.75
 _CLEARLY = 1.5  # times what is worth having
 _LUCK_OF_THE_DRAW = 0.03  # of the error: a curve is of one draw of its rows
