@@ -35,7 +35,8 @@ CLASS_FAMILIES = {
 NUMBER_FAMILIES = {"develop": ("line", "friedman", "ridges", "steps", "products"), "report": ("bumps", "kinks")}
 _OTHER_REGRESSIONS = ("bike_sharing", "white_wine", "air_quality", "taxi_distance")
 _FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
-DRAWS = {"develop": ("",), "report": ("e",)}  # a draw whose results have led to a change is not reported again
+# The reporting draw has led to no change. Adding "c" and "d", which have, gives the pooled figures.
+DRAWS = {"develop": ("",), "report": ("e",)}
 GENERATED_SIZES, NOISES = (700, 2_400), (0.15, 0.6)
 
 
