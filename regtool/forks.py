@@ -19,6 +19,7 @@ from regtool.exceptions import worker_killed
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
+    from multiprocessing.synchronize import Semaphore
 
 _SPINS = 5_000  # some milliseconds: falling asleep and waking would take longer than most waits
 _SECONDS_BETWEEN_CHECKS = 0.1
@@ -125,34 +126,39 @@ class Team:
     """This process as number 0, and forks that work in step with it."""
 
     def __init__(self, count: int) -> None:
-        from multiprocessing import get_context
+        self._count, self._ending, self._forks = count, ExitStack(), list[_Fork[None]]()
 
-        self._signals = [get_context("fork").Semaphore(0) for _ in range(count)]
-        self._forks: list[_Fork[None]] = []
-
-    def start(self, work: Callable[[int], None]) -> Callable[[], None]:
-        """Each fork does the work, given its number. Returns what ends them."""
-        ending = ExitStack()
-        self._forks = [_Fork([partial(work, number)], ending) for number in range(1, len(self._signals))]
+    def start(self, work: Callable[[int], None]) -> None:
+        """Each fork does the work, given its number. They take the place of any earlier ones."""
+        self.end()
+        self._forks = [_Fork([partial(work, number)], self._ending) for number in range(1, self._count)]
         for fork in self._forks:
             fork.begin(0)
-        return ending.close
 
-    def meet(self, number: int) -> None:
-        """Waits until all have come this far."""
-        others = self._signals[:number] + self._signals[number + 1 :]
+    def end(self) -> None:
+        self._ending.close()
+
+    def meeting(self, count: int) -> Callable[[int], None]:
+        """What each of the first numbers calls to wait for the others. Only forks that start later know it."""
+        from multiprocessing import get_context
+
+        return partial(self._meet, [get_context("fork").Semaphore(0) for _ in range(count)])
+
+    def _meet(self, signals: list[Semaphore], number: int) -> None:
+        others = signals[:number] + signals[number + 1 :]
         for other in others:
             other.release()
         for _ in others:
-            self._await_signal(number)
+            self._await(signals[number], watched=self._forks if number == 0 else ())
 
-    def _await_signal(self, number: int) -> None:
+    @staticmethod
+    def _await(own: Semaphore, watched: Sequence[_Fork[None]]) -> None:
         for _ in range(_SPINS):
-            if self._signals[number].acquire(False):
+            if own.acquire(False):
                 return
             os.sched_yield()
-        while not self._signals[number].acquire(timeout=_SECONDS_BETWEEN_CHECKS):
-            for fork in self._forks:
+        while not own.acquire(timeout=_SECONDS_BETWEEN_CHECKS):
+            for fork in watched:
                 if fork.pipe.poll():  # it has failed, or was killed
                     fork.result()
 

@@ -1,48 +1,54 @@
 """Clean passes: no dropout, augmentation or penalty. Nothing here takes a random generator."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from regtool.array_types import Array
 from regtool.engine.architecture import Architecture
 from regtool.engine.arrays import zeros
+from regtool.engine.cores import Cores
 from regtool.engine.layer import by_channel
 from regtool.engine.network import Network
 from regtool.engine.settings import InputRows
-from regtool.engine.shards import Threads
 
 _BLOCK_VALUES = 262_144
 _BLOCK_ROWS, _BLOCK_PICTURES = (64, 1024), (16, 128)
 
 
 class Evaluator:
-    def __init__(self, architecture: Architecture, dtype: str) -> None:
-        self._architecture, self._dtype, self._threads = architecture, dtype, Threads(architecture.convolves)
+    def __init__(self, architecture: Architecture, dtype: str, cores: Cores | None = None) -> None:
+        self._architecture, self._dtype, self._cores = architecture, dtype, cores or Cores(architecture.convolves)
         bounds = _BLOCK_PICTURES if architecture.convolves else _BLOCK_ROWS
         self._block = int(np.clip(_BLOCK_VALUES // max(architecture.widths), *bounds))
-        self._buffers = [_Buffers(architecture, dtype) for _ in range(self._threads.count)]
+        self._buffers = [_Buffers(architecture, dtype) for _ in range(self._cores.count)]
 
     def logits(self, theta: Array, inputs: InputRows, rows: Array | None = None) -> Array:
         """(models, outputs, rows). An ensemble's logits are the mean of its nets'."""
-        rows = np.arange(len(inputs)) if rows is None else rows
-        Z = np.empty((len(theta), self._architecture.widths[-1], len(rows)), self._dtype)
-        blocks, count = self._blocks(rows), self._threads.count
+        return self.scoring(theta, inputs, np.arange(len(inputs)) if rows is None else rows)()
 
-        def fill(thread: int) -> None:
-            for k, block, network in self._buffers[thread].passes(theta, inputs, rows, blocks[thread::count]):
+    def scoring(self, theta: Array, inputs: InputRows, rows: Array) -> Callable[[], Array]:
+        """What gives the `logits` for whatever `theta` then holds. Its next call may overwrite them."""
+        blocks, buffers, ensemble = self._blocks(rows), self._buffers, self._architecture.ensemble
+        Z = zeros((len(theta), self._architecture.widths[-1], len(rows)), self._dtype, shared=len(buffers) > 1)
+
+        def fill(core: int) -> None:
+            for k, block, network in buffers[core].passes(theta, inputs, rows, blocks[core :: len(buffers)]):
                 Z[k, :, block] = network.logits[0]
 
-        with self._threads.in_place_of_blas():
-            self._threads.run([partial(fill, thread) for thread in range(count)])
-        ensemble = self._architecture.ensemble
-        return Z if ensemble == 1 else np.asarray(Z.reshape(-1, ensemble, *Z.shape[1:]).mean(axis=1))
+        fill_all = self._cores.task(fill)
+
+        def score() -> Array:
+            with self._cores.in_place_of_blas():
+                fill_all()
+            return Z if ensemble == 1 else np.asarray(Z.reshape(-1, ensemble, *Z.shape[1:]).mean(axis=1))
+
+        return score
 
     def dead_units(self, theta: Array, inputs: InputRows, rows: Array) -> tuple[float, ...]:
         """The share of each rectifier's units or channels that are 0 on all these rows, over all nets."""
         alive = [np.zeros((len(theta), own.channels), bool) for own in self._architecture.layers if own.is_rectifier]
-        with self._threads.in_place_of_blas():
+        with self._cores.in_place_of_blas():
             for k, _, network in self._buffers[0].passes(theta, inputs, rows, self._blocks(rows)):
                 rectified = (
                     by_channel(own.output, layer.outputs) for layer, own in network.passes if layer.is_rectifier
@@ -56,7 +62,7 @@ class Evaluator:
 
 
 class _Buffers:
-    """One thread's. One net at a time: blocks gain nothing from stacking, and one net's stay in cache."""
+    """One core's. One net at a time: blocks gain nothing from stacking, and one net's stay in cache."""
 
     def __init__(self, architecture: Architecture, dtype: str) -> None:
         self._architecture, self._theta = architecture, zeros((1, architecture.size), dtype)

@@ -5,7 +5,7 @@ Between layers flows A, (K, units + 1, batch). Its last row is ones, which turn 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -18,6 +18,7 @@ from regtool.engine.shards import Shard
 Shape = tuple[int, ...]  # of one example: (units,), or among the convolutions (height, channels, width)
 Init = Literal["he", "xavier", "small"]
 Masks = Sequence[Array | None]  # of a step, for each place that can drop units
+Call = Callable[[], object]
 
 _SMALL = 0.01
 
@@ -30,16 +31,43 @@ class Slot(NamedTuple):
     role: Literal["weights", "biases", "state"]
 
 
+class Band(NamedTuple):
+    """Some rows of a convolution's output, with the calls that make them and those that take their gradient down."""
+
+    rows: slice
+    Z: Array  # (K, rows, channels, width · batch)
+    dZ: Array
+    forward: list[Call]
+    backward: list[Call]
+
+
 class Pass:
     output: Array
     gradient: Array | None = None  # ∂J/∂output, which the pass above fills; None if nothing below learns
     choices: Sequence[Array] = ()  # that the last forward pass made; where one changes, J has a kink
+    bands: Sequence[Band] = ()  # that a convolution leaves to the pooling above it, in place of a whole output
 
     def forward(self, masks: Masks) -> None:
         """Fills `output` from that of the pass below."""
 
     def backward(self) -> None:
         """Fills its part of ∂J/∂θ, and the `gradient` of the pass below."""
+
+
+class ListedPass(Pass):
+    """Its work is two lists of calls, whose views are made once."""
+
+    def __init__(self) -> None:
+        self._forward: list[Call] = []
+        self._backward: list[Call] = []
+
+    def forward(self, masks: Masks) -> None:
+        for call in self._forward:
+            call()
+
+    def backward(self) -> None:
+        for call in self._backward:
+            call()
 
 
 class InputPass(Pass):
@@ -55,7 +83,7 @@ class Binding:
     d_theta: Array | None  # None when predicting
     shard: Shard
     keep_probs: Sequence[tuple[float, ...]]  # of each net; none when predicting
-    is_last: bool
+    above: Layer | None
 
     @property
     def batch(self) -> int:
@@ -63,15 +91,17 @@ class Binding:
 
     def buffers(self, units: int) -> tuple[Array, Array | None]:
         """For a pass's output and gradient. The last layer's are one, without ones: the loss works in place."""
-        output = zeros((len(self.theta), units + (not self.is_last), self.batch), self.theta.dtype)
+        is_last = self.above is None
+        output = zeros((len(self.theta), units + (not is_last), self.batch), self.theta.dtype)
         output[:, units:] = 1
-        return output, None if self.d_theta is None else output if self.is_last else zeros(output.shape, output.dtype)
+        return output, None if self.d_theta is None else output if is_last else zeros(output.shape, output.dtype)
 
 
 class Layer:
     slots: tuple[Slot, ...] = ()
     is_activation = False
     is_rectifier = False  # so its units can die
+    pools = False
     drops = False  # whether it takes the next of the `keep_probs` and masks
 
     def __init__(self, inputs: Shape) -> None:

@@ -1,6 +1,7 @@
 """Forward and backward propagation through a stack of nets. Training and prediction share the forward pass."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from regtool.array_types import Array
@@ -40,11 +41,10 @@ class Network:
         self.passes: list[tuple[Layer, Pass]] = []
         top: Pass = self._inputs
         start, shard = 0, Shard(slice(0, batch), batch) if isinstance(batch, int) else batch
-        for layer in architecture.layers:
+        for layer, above in zip_longest(architecture.layers, architecture.layers[1:]):
             own = slice(start, start := start + layer.size)
             d_theta = None if gradient is None else gradient[:, own]
-            is_last = layer is architecture.layers[-1]
-            if bound := layer.bind(Binding(top, theta[:, own], d_theta, shard, keep_probs, is_last)):
+            if bound := layer.bind(Binding(top, theta[:, own], d_theta, shard, keep_probs, above)):
                 self.passes.append((layer, top := bound))
         self.logits = top.output
         self._forward = [bound.forward for _, bound in self.passes]

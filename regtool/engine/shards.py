@@ -1,18 +1,12 @@
-"""A batch cut into shards of examples, each with its own thread or fork.
+"""A batch cut into shards of examples, one for each core."""
 
-BLAS's threads speed up only the products. A conv net spends as long between them, so it divides the whole pass.
-"""
-
-import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from regtool.array_types import Array
-from regtool.blas import blas_thread_count, blas_threads
 from regtool.engine.arrays import zeros
 
 _FEWEST_EXAMPLES = 8
@@ -42,42 +36,13 @@ class Shard:
         return np.asarray(self.offered[turn, :, : own.size].sum(axis=0).reshape(own.shape))
 
 
-def shard_count(batch: int, threads: int) -> int:
-    return max(1, min(threads, batch // _FEWEST_EXAMPLES))
+def shard_count(batch: int, cores: int) -> int:
+    return max(1, min(cores, batch // _FEWEST_EXAMPLES))
 
 
-def cut_batch(batch: int, count: int, meet: Callable[[int], object], most_offered: int) -> list[Shard]:
-    offered = zeros((2, count, most_offered), np.float64, shared=True)
+def cut_batch(
+    batch: int, count: int, meet: Callable[[int], object], most_offered: int, dtype: DTypeLike
+) -> list[Shard]:
+    offered = zeros((2, count, most_offered), dtype, shared=True)
     edges = [batch * number // count for number in range(count + 1)]
     return [Shard(slice(*edges[at : at + 2]), batch, at, meet, offered) for at in range(count)]
-
-
-class Threads:
-    """For a conv net, as many as BLAS may use now; else one. The first is the caller's."""
-
-    def __init__(self, convolves: bool) -> None:
-        self.count = blas_thread_count() if convolves else 1
-        self._pool = ThreadPoolExecutor(max(1, self.count - 1), initializer=lambda: np.seterr(all="ignore"))
-
-    def in_place_of_blas(self) -> AbstractContextManager[object]:
-        return blas_threads(1) if self.count > 1 else nullcontext()
-
-    def run(self, tasks: Sequence[Callable[[], object]], barrier: threading.Barrier | None = None) -> None:
-        """Side by side. One that fails or is interrupted releases those that wait for it at the barrier."""
-
-        def guarded(task: Callable[[], object]) -> None:
-            try:
-                task()
-            except BaseException:
-                if barrier:
-                    barrier.abort()
-                raise
-
-        def all_tasks() -> None:
-            others = [self._pool.submit(guarded, task) for task in tasks[1:]]
-            with suppress(threading.BrokenBarrierError):  # another task failed, and its own error follows
-                tasks[0]()
-            for other in others:
-                other.result()
-
-        guarded(all_tasks)

@@ -1,14 +1,14 @@
 """The one training loop, over a stack of models. A single run is a stack of one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from regtool.array_types import Array
 from regtool.engine.arrays import zeros_together
 from regtool.engine.batches import Batches
+from regtool.engine.cores import lasting_cores
 from regtool.engine.early_stopping import after_epoch
 from regtool.engine.evaluation import Evaluator
 from regtool.engine.losses import Loss, row_losses
@@ -17,8 +17,7 @@ from regtool.engine.optimizers import MOMENTS
 from regtool.engine.parameters import starting_weights, weight_norms
 from regtool.engine.penalties import penalty
 from regtool.engine.settings import Judge, LabelledRows, ModelSettings, StackSettings
-from regtool.engine.sharded import backpropagation
-from regtool.engine.shards import Threads
+from regtool.engine.sharded import Step, backpropagation
 from regtool.engine.signal import DropoutLoss
 from regtool.engine.state import ModelState, StackState, history_columns
 from regtool.engine.update import Updater
@@ -27,6 +26,8 @@ _CURVE_ROWS = 1_000  # of the fixed sample on which the train curve is measured
 _FEWEST_CURVE_PICTURES = 100
 _DROPOUT_POINTS = 80
 _MANY_STEPS = 30
+
+_Curve = tuple[LabelledRows, Array]  # with those of its rows that are scored after each epoch
 
 
 def nets_of(settings: StackSettings, models: Sequence[ModelSettings]) -> list[ModelSettings]:
@@ -41,42 +42,57 @@ class Stack:
     """The nets that are still training, with all their buffers."""
 
     def __init__(
-        self, settings: StackSettings, nets: Sequence[ModelSettings], train: LabelledRows, state: StackState
+        self,
+        settings: StackSettings,
+        nets: Sequence[ModelSettings],
+        train: LabelledRows,
+        state: StackState,
+        curves: Sequence[_Curve] = (),
     ) -> None:
-        self._architecture, self._threads = settings.architecture, Threads(settings.architecture.convolves)
-        block = zeros_together(2 + len(state.moments), state.theta.shape, settings.dtype, self._threads.count > 1)
+        self._settings, self._curves, convolves = settings, curves, settings.architecture.convolves
+        block = zeros_together(2 + len(state.moments), state.theta.shape, settings.dtype, shared=convolves)
         self.theta, self._gradient, self.moments = block[0], block[1], block[2:]
         self.theta[:], self.moments[:] = state.theta, state.moments
         self._batches = Batches(settings, nets, train)
         self._updater = Updater(settings, nets, len(train.targets), self.theta, self._gradient, self.moments)
-        keep_probs = [net.keep_probs for net in nets]
-        self._new_backpropagation = partial(
-            backpropagation, self._architecture, self.theta, self._gradient, keep_probs, self._threads
-        )
-        self._backpropagations: dict[int, Callable[[Batch], None]] = {}  # by the batch's size
-        self._spares_memory = _spares_memory(settings, train)
-        drops = any(min(own) < 1 for own in keep_probs)
+        self._keep_probs = [net.keep_probs for net in nets]
+        # Buffers are most of a conv net's memory, and take some steps to make. A long epoch keeps only those in use.
+        self._spares_memory = convolves and len(train.targets) > _MANY_STEPS * settings.batch_size
+        self._renew_buffers()
+        drops = any(min(own) < 1 for own in self._keep_probs)
         self.dropout_loss = DropoutLoss(settings, nets, train, self.theta, self._gradient) if drops else None
 
     def run_epoch(self, epoch: int) -> Array:
         """Returns each layer's gradient norm on the first batch: (nets, layers)."""
         self._updater.start_epoch(epoch)
-        with self._threads.in_place_of_blas():
+        with self._cores.in_place_of_blas():
             for step, batch in enumerate(self._batches.of_epoch(epoch)):
-                self._backpropagation_for(batch.X.shape[2])(batch)
+                self._backpropagation_for(batch)(batch)
                 if step == 0:
-                    gradient_norms = weight_norms(self._gradient, self._architecture)
+                    gradient_norms = weight_norms(self._gradient, self._settings.architecture)
                 self._updater.apply(step)
         if self._spares_memory:
-            self._backpropagations.clear()
+            self._renew_buffers()
         return gradient_norms
 
-    def _backpropagation_for(self, batch_size: int) -> Callable[[Batch], None]:
-        if batch_size not in self._backpropagations:
+    def curve_logits(self) -> list[Array]:
+        return [score().copy() for score in self._scorings]
+
+    def _backpropagation_for(self, batch: Batch) -> Step:
+        if (size := batch.X.shape[2]) not in self._backpropagations:
             if self._spares_memory:
-                self._backpropagations.clear()
-            self._backpropagations[batch_size] = self._new_backpropagation(batch_size)
-        return self._backpropagations[batch_size]
+                self._renew_buffers()
+            self._backpropagations[size] = backpropagation(
+                self._settings.architecture, self.theta, self._gradient, self._keep_probs, self._cores, batch
+            )
+        return self._backpropagations[size]
+
+    def _renew_buffers(self) -> None:
+        """Each is made at its first use."""
+        self._cores = lasting_cores(self._settings.architecture.convolves)
+        evaluator = Evaluator(self._settings.architecture, self._settings.dtype, self._cores)
+        self._scorings = [evaluator.scoring(self.theta, examples.inputs, rows) for examples, rows in self._curves]
+        self._backpropagations: dict[int, Step] = {}  # by the batch's size
 
 
 def start(
@@ -105,20 +121,20 @@ def epochs(
 ) -> Iterator[StackState]:
     """Trains on from `state`, and yields a new state after every epoch, until every model has stopped."""
     architecture, ensemble, m = settings.architecture, settings.architecture.ensemble, len(train.targets)
-    evaluator = Evaluator(settings.architecture, settings.dtype)
     curves = (train, _curve_rows(settings, train)), (dev, np.arange(len(dev.targets)))
     stack = None
     while active := state.active:
         if stack is None or len(stack.theta) != len(state.theta):
-            stack = Stack(settings, nets_of(settings, [models[model] for model in active]), train, state)
+            stack = Stack(settings, nets_of(settings, [models[model] for model in active]), train, state, curves)
         states = list(state.models)
         # A diverging net overflows; that shows in its record, and touches no other net.
         with np.errstate(all="ignore"):
             gradient_norms = stack.run_epoch(state.epoch + 1)
             theta, moments = stack.theta.copy(), stack.moments.copy()
-            on_train, on_dev = (_measure(evaluator, architecture.loss, judge, theta, *curve) for curve in curves)
-            if _spares_memory(settings, train):
-                evaluator = Evaluator(architecture, settings.dtype)
+            on_train, on_dev = (
+                _measure(architecture.loss, judge, Z, examples.targets[rows])
+                for Z, (examples, rows) in zip(stack.curve_logits(), curves, strict=True)
+            )
             norms = np.hstack([weight_norms(theta, architecture), gradient_norms])
             is_sampled = state.epoch % (1 + settings.epochs // _DROPOUT_POINTS) == 0
             noisy = stack.dropout_loss.after(state.epoch + 1) if stack.dropout_loss and is_sampled else None
@@ -138,11 +154,6 @@ def epochs(
         yield state
 
 
-def _spares_memory(settings: StackSettings, train: LabelledRows) -> bool:
-    """Whether only the buffers in use are kept. They are most of a conv net's memory, and take some steps to make."""
-    return settings.architecture.convolves and len(train.targets) > _MANY_STEPS * settings.batch_size
-
-
 def _curve_rows(settings: StackSettings, train: LabelledRows) -> Array:
     """A conv net takes a fifth of the rows: all of them would make each epoch a third longer."""
     m = len(train.targets)
@@ -150,10 +161,7 @@ def _curve_rows(settings: StackSettings, train: LabelledRows) -> Array:
     return np.arange(m) if m <= most else np.sort(np.random.default_rng(0).choice(m, most, False))
 
 
-def _measure(
-    evaluator: Evaluator, loss: Loss, judge: Judge, theta: Array, examples: LabelledRows, rows: Array
-) -> list[tuple[float, float, Array]]:
-    """For each model on these rows: the clean loss, the error, and what the judge keeps."""
-    Z, y = evaluator.logits(theta, examples.inputs, rows), examples.targets[rows]
-    mean_losses = row_losses(loss, Z, y).astype(np.float64).sum(axis=1) / len(rows)
+def _measure(loss: Loss, judge: Judge, Z: Array, y: Array) -> list[tuple[float, float, Array]]:
+    """For each model: the clean loss, the error, and what the judge keeps."""
+    mean_losses = row_losses(loss, Z, y).astype(np.float64).sum(axis=1) / len(y)
     return [(mean, *judge.error(own, y)) for mean, own in zip(mean_losses.tolist(), Z, strict=True)]

@@ -1,7 +1,6 @@
 """Convolutions, pooling and batch norm, against the reference and finite differences."""
 
 import sys
-import threading
 
 import numpy as np
 import psutil
@@ -12,12 +11,13 @@ from regtool.blas import blas_threads
 from regtool.config.schema import NetworkConfig
 from regtool.engine import tiles, training
 from regtool.engine.architecture import Architecture
+from regtool.engine.cores import Cores
 from regtool.engine.evaluation import Evaluator
 from regtool.engine.gradient_check import GradientCheck
-from regtool.engine.layers import conv, max_pool
+from regtool.engine.layers import conv
 from regtool.engine.penalties import Penalties
 from regtool.engine.settings import ModelSettings, StackSettings
-from regtool.engine.shards import Threads, cut_batch
+from regtool.engine.shards import cut_batch
 from tests import reference
 from tests.engine.setups import Matrix, Rows, epochs, fit
 from tests.helpers import refusal
@@ -107,7 +107,7 @@ def test_the_gradient_check_sees_the_convolutions_of_pictures_with_a_plain_backg
     network, stack, train = setup("digits")
     train.inputs.X[:, 40:] = 0
     assert GradientCheck(stack, model(network), train).difference() < 1e-7
-    monkeypatch.setattr(conv, "_shift_back", lambda copies, dA, pixel: np.copyto(dA, copies[:, :, 1]))
+    monkeypatch.setattr(conv, "_shift_back", lambda copies, dA, pixel: [lambda: np.copyto(dA, copies[:, :, 1])])
     assert GradientCheck(stack, model(network), train).difference() > 0.05
 
 
@@ -119,8 +119,8 @@ def test_mixing_rows_in_float32_loses_few_digits():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
-@pytest.mark.parametrize(("rows", "kept"), [(90, 4), (1020, 0)])  # with many steps, the forks start anew
-def test_forks_give_the_very_numbers_of_threads_and_end_with_the_training(rows, kept, monkeypatch):
+@pytest.mark.parametrize("rows", [90, 84, 1020])  # the last batch has fewer shards; the forks start anew
+def test_forks_give_the_very_numbers_of_threads_and_end_with_the_training(rows, monkeypatch):
     network, stack, train = setup("nested", rows, ensemble=2, batch_size=32, epochs=2, class_weights=(1, 2, 3))
     nets, before = [model(network, (0.8, 0.7, 0.6))], set(psutil.Process().children())
     with blas_threads(3):
@@ -128,9 +128,10 @@ def test_forks_give_the_very_numbers_of_threads_and_end_with_the_training(rows, 
         monkeypatch.setattr(forks, "_allowed", True)
         states = epochs(stack, nets, train)
         next(states)
-        assert len(set(psutil.Process().children()) - before) == kept
+        assert len(set(psutil.Process().children()) - before) == 2
         (last,) = states
     assert np.array_equal(last.models[0].weights, in_threads.weights)
+    assert np.array_equal(last.models[0].history, in_threads.history)
     assert set(psutil.Process().children()) <= before
 
 
@@ -156,11 +157,11 @@ def test_tiles_give_the_step_of_whole_products(monkeypatch):
     np.testing.assert_allclose(*found, atol=1e-10)
 
 
-def test_pooling_a_few_rows_at_a_time_changes_nothing(monkeypatch):
-    network, stack, train = setup("mixed rows", ensemble=2)
+def test_a_few_rows_at_a_time_give_the_step_of_whole_pictures(monkeypatch):
+    network, stack, train = setup("odd sides", ensemble=2, optimizer="sgd")
     whole = fit(stack, [model(network)], train)[0].weights
-    monkeypatch.setattr(max_pool, "_CACHED_VALUES", 2 * 2 * 9 * 2 * 24)  # two of the first block's three rows
-    assert np.array_equal(fit(stack, [model(network)], train)[0].weights, whole)
+    monkeypatch.setattr(conv, "_CACHED_VALUES", 4 * 2 * 5 * 24)  # four of the six rows that are pooled
+    np.testing.assert_allclose(fit(stack, [model(network)], train)[0].weights, whole, atol=1e-10)
 
 
 def test_threads_change_only_the_last_digits_even_with_dropout():
@@ -214,13 +215,14 @@ def test_a_last_batch_of_one_row_spoils_nothing(name):
     np.testing.assert_allclose(with_it["variance2"], without["variance2"], rtol=0.1)
 
 
-@pytest.mark.parametrize("failing", [0, 1])
-def test_a_shard_that_fails_does_not_leave_the_other_waiting(failing):
-    def fail():
-        raise MemoryError
+@pytest.mark.parametrize("failing", range(3))
+def test_a_shard_that_fails_releases_the_others_and_its_own_error_is_raised(failing):
+    def work(number):
+        if number == failing:
+            raise MemoryError
+        shards[number].total(np.ones(1))
 
-    barrier = threading.Barrier(2)
-    shards = cut_batch(16, 2, lambda number: barrier.wait(), 1)
-    tasks = [fail if own.number == failing else lambda own=own: own.total(np.ones(1)) for own in shards]
-    with blas_threads(2), pytest.raises(MemoryError):
-        Threads(convolves=True).run(tasks, barrier)
+    with blas_threads(3), pytest.raises(MemoryError):
+        cores = Cores(convolves=True)
+        shards = cut_batch(24, 3, cores.meeting(3), 1, float)
+        cores.task(work)()

@@ -8,7 +8,7 @@ The usual way copies A nine times, once for each (i, j). Here it is copied only 
 takes a whole row of all the examples.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -17,10 +17,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from regtool.array_types import Array
 from regtool.engine import tiles, winograd
 from regtool.engine.arrays import zeros
-from regtool.engine.layer import Binding, Init, Layer, Masks, Pass, Shape, Slot, by_channel, start_weights
+from regtool.engine.layer import Band, Binding, Call, Init, Layer, ListedPass, Shape, Slot, by_channel, start_weights
 from regtool.engine.winograd import MIXES, ROWS, mixing
 
 _CHANNELS_WORTH_MIXING = 8  # with fewer, mixing the rows takes as long as the products that it saves
+_CACHED_VALUES = 65_536
+_KERNEL_LINES = 4  # BLAS is a fifth faster when a product's side is a multiple of this
 
 
 class Conv(Layer):
@@ -32,69 +34,74 @@ class Conv(Layer):
     def start(self, arrays: Sequence[Array], init: Init, random: np.random.Generator) -> None:
         start_weights(arrays[0], init, random)
 
-    def bind(self, at: Binding) -> Pass:
-        height, below, _ = self.inputs
-        return (_WinogradPass if below >= _CHANNELS_WORTH_MIXING and height > 2 else _DirectPass)(at, self)
+    def bind(self, at: Binding) -> ListedPass:
+        is_direct = at.below.gradient is None and self.inputs[1] < _CHANNELS_WORTH_MIXING
+        return (_DirectPass if is_direct else _WinogradPass)(at, self)
 
 
-class _ConvPass(Pass):
-    """Its subclasses list the calls that make Z, and those that make dW and dA."""
+class _ConvPass(ListedPass):
+    """It makes Z a band of rows at a time. Under pooling the bands take turns in one buffer, and Z is never whole."""
 
-    def __init__(self, at: Binding, layer: Layer) -> None:
+    def __init__(self, at: Binding, layer: Layer, rows_at_once: int) -> None:
+        super().__init__()
         self._W, *self._b = layer.views(at.theta)  # (K, 9·c_in, c_out), (K, 1, c_out)
-        self.output, self.gradient = at.buffers(layer.width)
-        self._A, self._Z = by_channel(at.below.output, layer.inputs), by_channel(self.output, layer.outputs)
-        self._dA = None if at.below.gradient is None else by_channel(at.below.gradient, layer.inputs)
-        self._forward: list[Callable[[], object]] = []
-        self._backward: list[Callable[[], object]] = []
+        self._A, self._learns = by_channel(at.below.output, layer.inputs), at.d_theta is not None
+        self._is_pooled = at.above is not None and at.above.pools
+        self._bands = list(self._cut(at, layer, rows_at_once))
         if at.d_theta is not None:
             self._dW, *self._db = layer.views(at.d_theta)
 
-    @property
-    def _dZ(self) -> Array:
-        assert self.gradient is not None
-        return self.gradient[:, :-1].reshape(self._Z.shape)
+    def _cut(self, at: Binding, layer: Layer, rows_at_once: int) -> Iterator[Band]:
+        height, channels, width = layer.outputs
+        held = (rows_at_once, channels, width) if self._is_pooled else layer.outputs
+        self.output, self.gradient = at.buffers(held[0] * channels * width)
+        Z, dZ = (
+            by_channel(own, held) for own in (self.output, self.output if self.gradient is None else self.gradient)
+        )
+        needed = height - height % 2 if self._is_pooled else height
+        for top in range(0, needed, rows_at_once):
+            rows = slice(top, min(top + rows_at_once, needed))
+            place = slice(rows.stop - top) if self._is_pooled else rows
+            yield Band(rows, Z[:, place], dZ[:, place], [], [])
 
-    def forward(self, masks: Masks) -> None:
-        for call in self._forward:
-            call()
+    def _finish(self, last_backward: Sequence[Call]) -> None:
+        """Adds the bias to the bands, and leaves them to the pooling above or lists their calls here."""
         for b in self._b:
-            self._Z += b[..., None]
-
-    def backward(self) -> None:
-        for call in self._backward:
-            call()
-        for db in self._db:
-            self._dZ.sum(axis=(1, 3), out=db[:, 0])
+            db_by_band = zeros((len(self._bands), *b.shape), b.dtype)
+            for band, db in zip(self._bands, db_by_band, strict=True):
+                band.forward.append(partial(np.add, band.Z, b[..., None], band.Z))
+                band.backward.append(partial(band.dZ.sum, (1, 3), out=db[:, 0]))
+            if self._learns:
+                last_backward = [*last_backward, partial(db_by_band.sum, 0, out=self._db[0])]
+        if self._is_pooled:
+            self.bands = self._bands
+        else:
+            self._forward += [call for band in self._bands for call in band.forward]
+            self._backward += [call for band in self._bands for call in band.backward]
+        self._backward += last_backward
 
 
 class _DirectPass(_ConvPass):
-    """The copies of three successive rows lie in memory as one matrix, so one product gives a whole row of Z."""
+    """For few channels that need no gradient, as the pixels themselves.
+
+    The copies of three successive rows lie in memory as one matrix, so one product gives a whole row of Z.
+    """
 
     def __init__(self, at: Binding, layer: Layer) -> None:
-        super().__init__(at, layer)
-        (K, height, c_in, run), c_out, dtype = self._A.shape, layer.channels, at.theta.dtype
-        copies = zeros((K, height + 2, 3, c_in, run), dtype)
-        patches = _three_rows(copies)  # (K, height, 9·c_in, run)
-        self._forward = [
-            partial(_shift, self._A, copies[:, 1:-1], at.batch),
-            tiles.product(self._W.mT[:, None], patches, self._Z),
-        ]
-        if at.d_theta is None:
-            return
-        row = c_out * layer.outputs[2]
-        padded = zeros((K, (height + 2) * row, at.batch), dtype)
-        self.gradient = padded[:, row : row + layer.width + 1]  # no layer gives the row of ones a gradient
-        dW_by_row = zeros((K, height, 9 * c_in, c_out), dtype)
-        self._backward = [partial(np.matmul, patches, self._dZ.mT, dW_by_row), partial(dW_by_row.sum, 1, out=self._dW)]
-        if self._dA is not None:
-            d_copies, upside_down = zeros((K, height, 3 * c_in, run), dtype), zeros((K, 3 * c_in, 3, c_out), dtype)
-            dZ_patches = _three_rows(padded.reshape(K, height + 2, c_out, run))
-            self._backward += [
-                partial(np.copyto, upside_down, self._W.reshape(K, 3, -1, c_out, copy=False)[:, ::-1].swapaxes(1, 2)),
-                tiles.product(upside_down.reshape(K, 1, 3 * c_in, -1), dZ_patches, d_copies),
-                partial(_shift_back, d_copies.reshape(K, height, 3, c_in, run), self._dA, at.batch),
-            ]
+        height, c_out, width = layer.outputs
+        row = c_out * width * at.batch
+        super().__init__(at, layer, 2 * max(1, min(height, _CACHED_VALUES // row) // 2))
+        (K, _, c_in, run), dtype = self._A.shape, at.theta.dtype
+        copies = zeros((K, height + 3, 3, c_in, run), dtype)
+        lines = 9 * c_in
+        padded_lines = lines + -lines % _KERNEL_LINES
+        patches = sliding_window_view(copies.reshape(K, -1, run), padded_lines, axis=1)[:, :: 3 * c_in].mT
+        dW_by_row = zeros((K, height, padded_lines, c_out), dtype)
+        self._forward += _shift(self._A, copies[:, 1 : height + 1], at.batch)
+        for band in self._bands:
+            band.forward.append(tiles.product(self._W.mT[:, None], patches[:, band.rows, :lines], band.Z))
+            band.backward.append(partial(np.matmul, patches[:, band.rows], band.dZ.mT, dW_by_row[:, band.rows]))
+        self._finish([partial(dW_by_row[:, :, :lines].sum, 1, out=self._dW)] if self._learns else [])
 
 
 class _WinogradPass(_ConvPass):
@@ -104,56 +111,64 @@ class _WinogradPass(_ConvPass):
     """
 
     def __init__(self, at: Binding, layer: Layer) -> None:
-        super().__init__(at, layer)
+        super().__init__(at, layer, ROWS)
         (K, height, c_in, run), c_out, dtype = self._A.shape, layer.channels, at.theta.dtype
-        into, taps = winograd.into_mixes(height, dtype), winograd.TAPS.astype(dtype)
-        bands = len(into) // MIXES
-        mixed_A, copies = zeros((K, bands * MIXES, c_in, run), dtype), zeros((K, MIXES, 3, c_in, run), dtype)
+        count, taps = len(self._bands), winograd.TAPS.astype(dtype)
+        into = winograd.into_mixes(height, dtype)[: count * MIXES]
+        mixed_A, copies = zeros((K, len(into), c_in, run), dtype), zeros((K, MIXES, 3, c_in, run), dtype)
         # The two sides of the products, and their results.
         W, A = zeros((K, MIXES, 3 * c_in, c_out), dtype), copies.reshape(K, MIXES, 3 * c_in, run)
-        Z, dW_by_band = zeros((K, MIXES, c_out, run), dtype), zeros((bands, *W.shape), dtype)
-        self._forward = [mixing(taps, self._W.reshape(K, 3, -1, copy=False), W)]
-        for band in range(bands):
-            rows, mixes = slice(band * ROWS, (band + 1) * ROWS), slice(band * MIXES, (band + 1) * MIXES)
-            out_of = winograd.OUT[: height - rows.start].astype(dtype)
-            shift = partial(_shift, mixed_A[:, mixes], copies, at.batch)
-            self._forward += [
-                mixing(into[mixes], self._A, mixed_A[:, mixes]),
-                shift,
-                tiles.product(W.mT, A, Z),
-                mixing(out_of, Z, self._Z[:, rows]),
-            ]
-            if at.d_theta is not None:
-                make_dW = partial(np.matmul, A, Z.mT, dW_by_band[band])
-                self._backward += [mixing(out_of.T, self._dZ[:, rows], Z), shift, make_dW]
-            if self._dA is not None:
-                self._backward += [tiles.product(W, Z, A), partial(_shift_back, copies, mixed_A[:, mixes], at.batch)]
-        if at.d_theta is not None:
-            dW = self._dW.reshape(K, 3, -1, copy=False)
-            self._backward += [partial(dW_by_band.sum, 0, out=W), mixing(taps.T, W, dW)]
-        if self._dA is not None:
-            starts = range(0, height, ROWS)
-            self._backward += [mixing(into.T[y : y + ROWS], mixed_A, self._dA[:, y : y + ROWS]) for y in starts]
+        Z, dW_by_band = zeros((K, MIXES, c_out, run), dtype), zeros((count, *W.shape), dtype)
+        self._forward.append(mixing(taps, self._W.reshape(K, 3, -1, copy=False), W))
+        for number, band in enumerate(self._bands):
+            mixes = slice(number * MIXES, (number + 1) * MIXES)
+            mixed, out_of = mixed_A[:, mixes], winograd.OUT[: band.Z.shape[1]].astype(dtype)
+            shift = _shift(mixed, copies, at.batch)
+            band.forward.extend([mixing(into[mixes], self._A, mixed), *shift])
+            band.forward.extend([tiles.product(W.mT, A, Z), mixing(out_of, Z, band.Z)])
+            band.backward.extend([mixing(out_of.T, band.dZ, Z), *shift])
+            band.backward.append(partial(np.matmul, A, Z.mT, dW_by_band[number]))
+            if at.below.gradient is not None:
+                band.backward.extend([tiles.product(W, Z, A), *_shift_back(copies, mixed, at.batch)])
+        last: list[Call] = []
+        if self._learns:
+            last += [partial(dW_by_band.sum, 0, out=W), mixing(taps.T, W, self._dW.reshape(K, 3, -1, copy=False))]
+        if at.below.gradient is not None:
+            dA = by_channel(at.below.gradient, layer.inputs)
+            last += [mixing(into.T[y : y + ROWS], mixed_A, dA[:, y : y + ROWS]) for y in range(0, height, ROWS)]
+        self._finish(last)
 
 
-def _shift(A: Array, copies: Array, pixel: int) -> None:
-    """Fills (K, rows, 3, channels, run) with each pixel's left neighbour, itself, and its right one."""
-    copies[:, :, 0, :, :pixel] = copies[:, :, 2, :, -pixel:] = 0
-    copies[:, :, 0, :, pixel:] = A[..., :-pixel]
-    copies[:, :, 1] = A
-    copies[:, :, 2, :, :-pixel] = A[..., pixel:]
+def _shift(A: Array, copies: Array, pixel: int) -> list[Call]:
+    """Fill (K, rows, 3, channels, run) with each pixel's left neighbour, itself, and its right one."""
+    whole, (left, centre, right) = _joined(A), _sides(copies)
+    return [
+        partial(np.copyto, left[..., pixel:], whole[..., :-pixel]),
+        partial(np.copyto, centre, whole),
+        partial(np.copyto, right[..., :-pixel], whole[..., pixel:]),
+        *_clear_borders(copies, pixel),
+    ]
 
 
-def _shift_back(d_copies: Array, dA: Array, pixel: int) -> None:
+def _shift_back(d_copies: Array, dA: Array, pixel: int) -> list[Call]:
     """Each pixel's gradient is the sum of its three copies'."""
-    left, centre, right = (d_copies[:, :, j] for j in range(3))
-    np.add(centre[..., :-pixel], left[..., pixel:], out=dA[..., :-pixel])
-    dA[..., -pixel:] = centre[..., -pixel:]
-    dA[..., pixel:] += right[..., :-pixel]
+    whole, (left, centre, right) = _joined(dA), _sides(d_copies)
+    return [
+        *_clear_borders(d_copies, pixel),
+        partial(np.add, centre[..., :-pixel], left[..., pixel:], whole[..., :-pixel]),
+        partial(np.copyto, whole[..., -pixel:], centre[..., -pixel:]),
+        partial(np.add, whole[..., pixel:], right[..., :-pixel], whole[..., pixel:]),
+    ]
 
 
-def _three_rows(padded: Array) -> Array:
-    """From (K, height + 2, …, run), overlapping views (K, height, 3·…, run) of each row with its two neighbours."""
-    lines = padded.reshape(len(padded), -1, padded.shape[-1])
-    each = lines.shape[1] // padded.shape[1]
-    return sliding_window_view(lines, 3 * each, axis=1)[:, ::each].mT
+def _joined(rows: Array) -> Array:
+    """All channels of a row as one run, which is quicker to shift. Its ends then spill into the next channel."""
+    return rows.reshape(*rows.shape[:-2], -1, copy=False)
+
+
+def _sides(copies: Array) -> Array:
+    return np.moveaxis(_joined(copies), 2, 0)
+
+
+def _clear_borders(copies: Array, pixel: int) -> list[Call]:
+    return [partial(edge.fill, 0) for edge in (copies[:, :, 0, :, :pixel], copies[:, :, 2, :, -pixel:])]

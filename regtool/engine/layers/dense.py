@@ -7,13 +7,13 @@ then gives Z, and another both dW and db.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from regtool.array_types import Array
-from regtool.engine.layer import Binding, Init, InputPass, Layer, Masks, Pass, Shape, Slot, start_weights
+from regtool.engine.layer import Binding, Call, Init, InputPass, Layer, ListedPass, Pass, Shape, Slot, start_weights
 
 _SMALL_PRODUCT = 8_192
 
@@ -30,28 +30,20 @@ class Dense(Layer):
         return _DensePass(at, self.width)
 
 
-class _DensePass(Pass):
+class _DensePass(ListedPass):
     def __init__(self, at: Binding, units: int) -> None:
+        super().__init__()
         Wb, below = at.theta.reshape(len(at.theta), -1, units), at.below  # (K, n_in + 1, units)
         self.output, self.gradient = at.buffers(units)
-        self._forward = _product(Wb.mT, below, self.output[:, :units])
-        self._backward: list[Callable[[], object]] = []
+        self._forward += _product(Wb.mT, below, self.output[:, :units])
         if at.d_theta is not None and self.gradient is not None:
             dZ = self.gradient[:, :units]
             self._backward += _product(below, dZ.mT, at.d_theta.reshape(Wb.shape))
             if below.gradient is not None:
                 self._backward += _product(Wb[:, :-1], dZ, below.gradient[:, :-1])
 
-    def forward(self, masks: Masks) -> None:
-        for product in self._forward:
-            product()
 
-    def backward(self) -> None:
-        for product in self._backward:
-            product()
-
-
-def _product(left: Array | Pass, right: Array | Pass, out: Array) -> list[Callable[[], object]]:
+def _product(left: Array | Pass, right: Array | Pass, out: Array) -> list[Call]:
     """The calls that make out = left · right for each net. A pass stands for its output."""
     if isinstance(left, InputPass):
         return [lambda: np.matmul(left.output, right, out)]  # type: ignore[arg-type]

@@ -1,0 +1,98 @@
+"""A conv net's work on several cores, each with its own thread or fork.
+
+BLAS's threads speed up only the products. A conv net spends as long between them, so it divides the whole pass.
+"""
+
+import threading
+import weakref
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
+
+import numpy as np
+
+from regtool import forks
+from regtool.blas import blas_thread_count, blas_threads
+from regtool.engine.arrays import zeros
+
+Work = Callable[[int], object]  # takes the core's number; the first is the caller's
+
+
+class Cores:
+    """For a conv net, as many as BLAS may use now; else one. These are threads."""
+
+    def __init__(self, convolves: bool) -> None:
+        self.count = blas_thread_count() if convolves else 1
+        self._pool = ThreadPoolExecutor(max(1, self.count - 1), initializer=lambda: np.seterr(all="ignore"))
+        self._barriers: list[threading.Barrier] = []
+
+    def in_place_of_blas(self) -> AbstractContextManager[object]:
+        return blas_threads(1) if self.count > 1 else nullcontext()
+
+    def meeting(self, count: int) -> Work:
+        """What each of the first cores calls to wait for the others."""
+        self._barriers.append(barrier := threading.Barrier(count))
+        return lambda number: barrier.wait()
+
+    def task(self, work: Work) -> Callable[[], None]:
+        """The call that has every core do the work, side by side."""
+        return partial(self._guarded, partial(self._on_all, work))
+
+    def _on_all(self, work: Work) -> None:
+        others = [self._pool.submit(self._guarded, partial(work, number)) for number in range(1, self.count)]
+        with suppress(threading.BrokenBarrierError):  # another core failed, and its own error follows
+            work(0)
+        for other in others:
+            with suppress(threading.BrokenBarrierError):
+                other.result()
+
+    def _guarded(self, action: Callable[[], object]) -> None:
+        """One that fails or is interrupted releases those that wait for it."""
+        try:
+            action()
+        except BaseException:
+            for barrier in self._barriers:
+                barrier.abort()
+            raise
+
+
+class _Forks(Cores):
+    """They give the same numbers as threads, which wait for Python's lock between all their short calls.
+
+    What a work reads anew or writes lies in shared memory.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(convolves=True)
+        self._team, self._works = forks.Team(self.count), list[Work]()
+        self._chosen, self._known_to_forks = zeros((), np.intp, shared=True), 0
+        weakref.finalize(self, self._team.end)
+
+    def meeting(self, count: int) -> Work:
+        return self._team.meeting(count)
+
+    def task(self, work: Work) -> Callable[[], None]:
+        self._works.append(work)
+        return partial(self._run, len(self._works) - 1)
+
+    def _run(self, chosen: int) -> None:
+        if chosen >= self._known_to_forks:
+            self._meet, self._known_to_forks = self.meeting(self.count), len(self._works)
+            self._team.start(self._serve)
+        self._chosen[...] = chosen
+        self._take_part(0)
+
+    def _serve(self, number: int) -> None:
+        while True:
+            self._take_part(number)
+
+    def _take_part(self, number: int) -> None:
+        self._meet(number)
+        self._works[self._chosen](number)
+        self._meet(number)
+
+
+def lasting_cores(convolves: bool) -> Cores:
+    """For tasks that are run many times, which is worth a fork where that is allowed."""
+    return _Forks() if convolves and forks.allowed() and blas_thread_count() > 1 else Cores(convolves)
