@@ -9,10 +9,11 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
+from operator import call
 from typing import TYPE_CHECKING, Any
 
 from regtool.exceptions import worker_killed
@@ -93,6 +94,25 @@ def each[T](works: Sequence[Callable[[], T]], at_once: int) -> Iterator[tuple[in
             result = fork.result()
             give_next(fork)
             yield at, result
+
+
+def in_order[T](works: Sequence[Callable[[], T]], at_once: int, threads_gain: bool = True) -> Generator[T]:
+    """The results of works that run side by side: in forks where that is allowed, and else in threads."""
+    if _allowed and min(at_once, len(works)) > 1:
+        ended, due = dict[int, T](), 0
+        for at, result in each(works, at_once):
+            ended[at] = result
+            while due in ended:
+                yield ended.pop(due)
+                due += 1
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(at_once if threads_gain else 1)
+    try:
+        yield from pool.map(call, works)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -2,10 +2,8 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from operator import call, itemgetter
 
 import numpy as np
 
@@ -60,12 +58,8 @@ def quick_outputs(
     works = [partial(of_fold, number, fold) for number, fold in enumerate(folds)]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")  # as a part of the rows may well have
-        if forks.allowed() and len(folds) > 1:
-            import_trees()
-            by_fold = [own for _, own in sorted(forks.each(works, limits.cores()), key=itemgetter(0))]
-        else:
-            with ThreadPoolExecutor(limits.cores() if cells > _CELLS_FOR_THREADS else 1) as pool:
-                by_fold = list(pool.map(call, works))
+        import_trees()
+        by_fold = list(forks.in_order(works, limits.cores(), threads_gain=cells > _CELLS_FOR_THREADS))
     truth, found = np.concatenate([fold.dev.truth for fold in folds]), {}
     for name, own in zip((LINEAR, Trees.name(dataset)), zip(*by_fold, strict=True), strict=True):
         held_out, *further = zip(*own, strict=True)

@@ -15,6 +15,8 @@ def main() -> None:
 
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # it would search every installed package for them
+    # Idle threads then spin for 2²⁴ cycles. By default they take a core for 0.1 s, and again after each fork.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "24")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -55,6 +55,8 @@ class Evaluator:
                 )
                 for found, A in zip(alive, rectified, strict=True):
                     found[k] |= A[0].max(axis=(0, 2)) != 0
+                if all(found.all() for found in alive):
+                    break
         return tuple(1 - float(found.mean()) for found in alive)
 
     def _blocks(self, rows: Array) -> list[slice]:

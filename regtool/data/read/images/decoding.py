@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image
 
-from regtool import feedback, limits
+from regtool import feedback, forks, limits
 from regtool.array_types import Array
 from regtool.config import DataConfig
 from regtool.data.read.images.brightness import new_whites, training_white
@@ -59,19 +59,11 @@ def decode(paths: Sequence[Path], schema: Schema) -> Array:
     needed = len(paths) * np.prod(schema.image_shape, dtype=float)
     limits.require_memory(needed, "Decoding the images", "Lower data.image_size.")
     pixels, starts = np.empty((len(paths), *schema.image_shape), np.uint8), range(0, len(paths), _AT_ONCE)
-
-    def decode_some(start: int) -> int:
-        for out, path in zip(pixels[start:], paths[start : start + _AT_ONCE], strict=False):
-            out[:] = _decode(path, out.shape, schema)
-        return min(start + _AT_ONCE, len(paths))
-
-    pool = ThreadPoolExecutor(limits.cores())
-    try:
-        with feedback.progress("Decoding", len(paths)) as advance:
-            for done in pool.map(decode_some, starts):
-                advance(done, "")
-    finally:
-        pool.shutdown(cancel_futures=True)
+    works = [partial(_decode_some, paths[start : start + _AT_ONCE], schema) for start in starts]
+    with feedback.progress("Decoding", len(paths)) as advance, closing(forks.in_order(works, limits.cores())) as parts:
+        for start, part in zip(starts, parts, strict=True):
+            pixels[start : start + len(part)] = part
+            advance(start + len(part), "")
     return pixels
 
 
@@ -102,6 +94,14 @@ def _with_white(paths: Sequence[Path], schema: Schema) -> Schema:
 
 def _is_deep(image: Image.Image) -> bool:
     return image.mode.startswith(("I", "F"))
+
+
+def _decode_some(paths: Sequence[Path], schema: Schema) -> Array:
+    assert schema.image_shape
+    pixels = np.empty((len(paths), *schema.image_shape), np.uint8)
+    for out, path in zip(pixels, paths, strict=True):
+        out[:] = _decode(path, out.shape, schema)
+    return pixels
 
 
 def _decode(path: Path, shape: tuple[int, ...], schema: Schema) -> Array:
