@@ -35,8 +35,8 @@ CLASS_FAMILIES = {
 NUMBER_FAMILIES = {"develop": ("line", "friedman", "ridges", "steps", "products"), "report": ("bumps", "kinks")}
 _OTHER_REGRESSIONS = ("bike_sharing", "white_wine", "air_quality", "taxi_distance")
 _FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
-# The reporting draw has led to no change. Adding "c" and "d", which have, gives the pooled figures.
-DRAWS = {"develop": ("",), "report": ("e",)}
+# Once a reporting draw has led to a change, it gives way to a new one.
+DRAWS = {"develop": ("",), "report": ("f", "g")}
 GENERATED_SIZES, NOISES = (700, 2_400), (0.15, 0.6)
 
 

@@ -16,7 +16,7 @@ MORE_ROWS = 4  # times as many
 _REPEATED = Estimate(0.42, 0.1, 1.3)
 _WEIGHT = 0.85  # of the curve and of the rivals' disagreement, which are two signs of the same thing
 _STEEPEST, _MOST_WON = 1.0, 0.75
-_CLEARLY = 1.5  # times what is worth having
+_CLEARLY = 1.5  # times as much
 _LUCK_OF_THE_DRAW = 0.03  # of the error: a curve is of one draw of its rows
 
 
@@ -48,9 +48,9 @@ class Outlook:
 
     @property
     def rows_go_first(self) -> bool:
-        """A better model is the cheaper step, unless it may well not be worth it and more rows would win more."""
+        """A better model is the cheaper step, unless it may well not be worth it and rows would win clearly more."""
         is_in_doubt = self.model.low <= self.worth and self.model.value < _CLEARLY * self.worth
-        return is_in_doubt and self.rows.value > self.model.value
+        return is_in_doubt and self.rows.value > _CLEARLY * self.model.value
 
     def underfits(self, train_error: float) -> bool:
         """Against the best known error, never a human one: a train error between the two is the labels' noise."""
@@ -84,7 +84,7 @@ def find_outlook(evidence: Evidence, human: float | None, tolerance: float) -> O
         name, model = THIS_MODEL, Estimate(0, min(model.low, 0), max(model.high, 0))
     model = model.at_most(own.high) if model.value <= own.value else model.at_most(own.value)
     best_known = _scaled(own, own.value - model.value)
-    rows = _forecast(best_known.value, evidence.data.rows["train"], comparison)
+    rows = _forecast(best_known, evidence.data.rows["train"], comparison)
     if human is not None:
         rows = rows.at_most(max(0, best_known.value - human))
     over_constant = rivals[CONSTANT].gain.shifted(-model.value)
@@ -142,9 +142,11 @@ def _scaled(error: Estimate, value: float) -> Estimate:
     return Estimate(value, low, high).at_least(0)
 
 
-def _forecast(error: float, rows: int, comparison: Comparison) -> Estimate:
+def _forecast(best_known: Estimate, rows: int, comparison: Comparison) -> Estimate:
+    error = best_known.value
+    at_stake = max(error, best_known.high / 4)  # where no row is wrong, about one could have been
     if (curve := comparison.curve) is None:
-        return Estimate(0, 0, error)
+        return Estimate(0, 0, at_stake)
     # A curve on fewer rows than the run's flattens further on the way there.
     skipped = max(0, math.log(rows / curve.rows[-1], MORE_ROWS) - 0.25)
     # What the last quadrupling won, as a multiple of the error that it left.
@@ -153,4 +155,5 @@ def _forecast(error: float, rows: int, comparison: Comparison) -> Estimate:
     value, low, high = (share ** (1 + skipped) * won.value for share in astuple(_REPEATED))
     low = value - math.hypot(value - low, _REPEATED.value * (won.value - won.low))
     high = value + math.hypot(high - value, _REPEATED.value * (won.high - won.value), _LUCK_OF_THE_DRAW)
-    return Estimate(error * value, error * low, error * high).at_least(0).at_most(_MOST_WON * error)
+    share = Estimate(value, low, high).at_least(0).at_most(_MOST_WON)
+    return Estimate(error * share.value, error * share.low, at_stake * share.high)

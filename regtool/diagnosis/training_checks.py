@@ -127,6 +127,8 @@ def late_fall(history: Mapping[str, Array], training: TrainingFacts, config: Con
 def _unfinished(evidence: Evidence, config: Config, outlook: Outlook | None, tolerance: float) -> Iterator[Check]:
     if outlook and any(own in outlook.rivals and name not in outlook.rivals for name, own in LONGER.items()):
         return  # this is init's net, so a rival has measured what longer training wins
+    if outlook and _rivals_draw_level(evidence, outlook):
+        return
     if fall := late_fall(evidence.history, evidence.training, config, tolerance):
         yield Check(
             "still_improving",
@@ -135,6 +137,13 @@ def _unfinished(evidence: Evidence, config: Config, outlook: Outlook | None, tol
             undermines=not (outlook and outlook.model_is_worth),  # a rival that does better settles the verdict
             set=longer(config),
         )
+
+
+def _rivals_draw_level(evidence: Evidence, outlook: Outlook) -> bool:
+    """Whether rivals that trained to their end do no better, and no worse. On images and many rows they stop short."""
+    has_all_rows = evidence.comparison is not None and evidence.comparison.rows >= evidence.data.rows["train"]
+    is_level = not outlook.model_is_worth and any(own.gain.value >= 0 for own in outlook.rivals.values())
+    return is_level and has_all_rows and not evidence.data.images
 
 
 def _overtraining(evidence: Evidence, config: Config, tolerance: float) -> Iterator[Check]:

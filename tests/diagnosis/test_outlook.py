@@ -218,6 +218,37 @@ def test_more_rows_go_first_only_before_a_smaller_gain_that_is_in_doubt(gain, di
     assert report.remedies[0].title.startswith("Collect more rows") == (decision == "more_rows")
 
 
+def test_more_rows_go_first_only_if_they_would_win_clearly_more():
+    outlook = fit(*noisy_line(), **SOUND).report.outlook
+    doubtful = replace(outlook, worth=0.02, model=Estimate(0.025, 0.002, 0.048))
+    assert [replace(doubtful, rows=Estimate.exact(own)).rows_go_first for own in (0.03, 0.04)] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("gain", "rows_share", "decision"),
+    [(0.005, 1, "better_inputs"), (-0.005, 1, "fix_first"), (0.005, 0.5, "fix_first")],
+)
+def test_a_falling_loss_leaves_the_verdict_open_unless_a_finished_rival_draws_level(gain, rows_share, decision):
+    evidence = fit(*noisy_line(), **SOUND).report.evidence
+    level, comparison = Estimate(gain, gain - 0.01, gain + 0.01), evidence.comparison
+    rivals = {"init's net": replace(comparison.rivals["init's net"], gain=level, dev_gain=level)}
+    rivals["a constant guess"] = comparison.rivals["a constant guess"]
+    falling = replace(
+        evidence,
+        comparison=replace(comparison, rivals=rivals, luck=0, rows=int(rows_share * comparison.rows)),
+        history=evidence.history | {"dev_loss": np.linspace(1.5, 0.5, 15)},
+    )
+    assert diagnose(falling).decision == decision
+
+
+def test_a_few_dev_rows_that_no_model_gets_wrong_do_not_rule_out_a_gain():
+    X = inputs(400, 2)
+    X = X[np.abs(X.sum(axis=1)) > 0.8]
+    report = fit(X, X.sum(axis=1) > 0, **SOUND).report
+    assert report.errors["dev"].value == 0 and report.decision == "done"
+    assert all(own.value == 0 and 0.005 < own.high < 0.1 for own in (report.outlook.model, report.outlook.rows))
+
+
 def drifting(name="t.csv", rows=3000):
     """The same rule throughout, but `warmth` grows with time into values that train never had."""
     warmth = np.linspace(0, 6, rows) + noise(rows) / 3
