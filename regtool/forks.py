@@ -61,13 +61,24 @@ def helper(warm_up: Callable[[], object]) -> Iterator[None]:
         yield
 
 
+def ahead(work: Callable[[], object]) -> None:
+    """The helper, if there is one, begins this work. `catch_up` waits for it."""
+    catch_up()
+    if fork := _helper.get():
+        fork.begin(work)
+
+
+def catch_up() -> None:
+    if (fork := _helper.get()) and fork.is_busy:
+        fork.result()
+
+
 def by_helper[T](work: Callable[[], T]) -> T:
     """`work` can be pickled. Without a helper it is done here."""
     fork: _Fork[T] | None = _helper.get()
     if not fork:
         return work()
-    if fork.is_busy:
-        fork.result()
+    catch_up()
     fork.begin(work)
     return fork.result()
 
@@ -130,10 +141,16 @@ def interrupts_held_back() -> Iterator[None]:
 
 def follow(parent: int) -> None:
     """A worker leaves Ctrl-C to its parent, and ends when that does, even by `kill -9`."""
-    import psutil
+
+    def is_alive() -> bool:
+        if sys.platform == "win32":  # where an orphan keeps its parent's number
+            import psutil
+
+            return psutil.pid_exists(parent)
+        return os.getppid() == parent
 
     def watch() -> None:
-        while os.getppid() == parent and psutil.pid_exists(parent):
+        while is_alive():
             time.sleep(_SECONDS_BETWEEN_CHECKS)
         os._exit(1)
 

@@ -1,10 +1,12 @@
 """scikit-learn's trees, sized to the data by rule."""
 
+import os
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 
+from regtool import forks
 from regtool.array_types import Array
 from regtool.blas import one_openmp_thread
 from regtool.data.prepare.dataset import Dataset, Fold, Split
@@ -89,6 +91,8 @@ class Trees:
 
 def import_trees() -> None:
     """Ahead of forks, which would each take a second for it."""
+    if forks.allowed():  # so the process is regtool's own
+        os.environ.setdefault("OMP_NUM_THREADS", "1")  # else it counts the cores anew for every tree
     import_module("sklearn.ensemble")
     with one_openmp_thread():  # which finds the library, once
         pass

@@ -22,7 +22,7 @@ from regtool.execution.runner import fit_all
 from regtool.model import refitting
 from regtool.model.fit import Fit
 from regtool.model.resolving import resolve
-from regtool.report.publish import publish_run
+from regtool.report.publish import draw_ahead, publish_run
 from regtool.runs.checkpoints import discard_checkpoints
 from regtool.runs.folders import locked
 from regtool.runs.run import RunFolder
@@ -85,6 +85,7 @@ def _trained(folder: RunFolder, datasets: DatasetCache) -> Fit:
     with sharing as rivals:
         (fit,) = fit_all([config], datasets, workers, folder.path, score_test=True)
         if rivals and fit.model:
+            draw_ahead(fit, folder)
             folder.write_comparison(standing(rivals(fit), fit.results, fit.training, data.measure))
     return fit
 

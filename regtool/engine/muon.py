@@ -16,33 +16,30 @@ _A, _B, _C = 3.4445, -4.775, 2.0315
 _STEPS = 4
 
 
-def orthogonalized(G: Array) -> Array:
-    """X ← (a + b·XXᵀ + c·(XXᵀ)²)·X from X = G / ‖G‖, worked out on the smaller of XXᵀ and XᵀX alone."""
-    if G.shape[0] > G.shape[1]:
-        return orthogonalized(G.T).T
-    largest = max(G.max(), -G.min())
+def orthogonalized(G: Array, length: float) -> Array:
+    """X ← (a + b·XXᵀ + c·(XXᵀ)²)·X from X = G / ‖G‖, worked out on the smaller of XXᵀ and XᵀX alone. Times `length`."""
+    largest, is_tall = max(G.max(), -G.min()), G.shape[0] > G.shape[1]
     if not 0 < largest < np.inf:
         return G
     X = G / largest  # so that the squares neither vanish nor overflow
-    gram = X @ X.T
-    squared_norm = gram.trace()
+    gram = X.T.dot(X) if is_tall else X.dot(X.T)
+    squared_norm = float(gram.trace())
     gram /= squared_norm
     total = factor = _polynomial(gram)
     for _ in range(_STEPS - 1):
-        gram = factor @ gram @ factor
+        gram = factor.dot(gram).dot(factor)
         factor = _polynomial(gram)
-        total = factor @ total
-    total /= np.sqrt(squared_norm)
-    return np.asarray(total @ X)
+        total = factor.dot(total)
+    total *= length / math.sqrt(squared_norm)
+    return np.asarray(X.dot(total.T) if is_tall else total.dot(X))
 
 
 def _polynomial(gram: Array) -> Array:
-    factor = gram @ gram.T  # which is symmetric, and BLAS takes half the time for this form
-    factor *= _C / _B
-    factor += gram
-    factor *= _B
-    factor.flat[:: len(factor) + 1] += _A
-    return np.asarray(factor)
+    factor: Array = gram.dot(gram.T)  # which is symmetric, and BLAS takes half the time for this form
+    factor *= _C
+    factor += _B * gram
+    factor.ravel()[:: len(factor) + 1] += _A
+    return factor
 
 
 def descend(W: Array, dW: Array, v: Array, rate: float, beta1: Array) -> None:
@@ -50,6 +47,4 @@ def descend(W: Array, dW: Array, v: Array, rate: float, beta1: Array) -> None:
     v *= beta1
     v += dW
     dW += beta1 * v
-    step = orthogonalized(dW)
-    step *= rate * math.sqrt(max(1, W.shape[1] / W.shape[0]))
-    W -= step
+    W -= orthogonalized(dW, rate * math.sqrt(max(1, W.shape[1] / W.shape[0])))

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from regtool import forks
 from regtool.diagnosis.diagnose import Diagnosis
+from regtool.diagnosis.evidence import Evidence
 from regtool.diagnosis.measures import Results
 from regtool.files import make_folder, write_text
+from regtool.model.fit import Fit
 from regtool.model.illustrations import Illustrations
 from regtool.report import markdown
 from regtool.runs.records import write_record
@@ -18,6 +20,18 @@ _DRAWN_LAST = "cost"
 
 def publish_run(diagnosis: Diagnosis, run: RunFolder, html: bool) -> None:
     publish_diagnosis(diagnosis, run.path, html, lambda: page_of_run(diagnosis, run, keep_figures=True))
+
+
+def draw_ahead(fit: Fit, run: RunFolder) -> None:
+    """While the rivals are fitted, which the figures do not show."""
+    evidence = Evidence.of_training(run.provenance.data, fit.results, fit.training, fit.history, run.config)
+    forks.ahead(partial(_keep_figures, run.path / FIGURES, evidence, fit.results["dev"], fit.illustrations))
+
+
+def _keep_figures(folder: Path, evidence: Evidence, dev: Results, shown: Illustrations) -> None:
+    from regtool.report.figures import draw_run
+
+    write_figures(folder, draw_run(evidence, dev, shown))
 
 
 def publish_diagnosis(diagnosis: Diagnosis, folder: Path, html: bool, page: Callable[[], str]) -> None:
@@ -44,6 +58,7 @@ def page_of(
 
 def page_of_run(diagnosis: Diagnosis, run: RunFolder, keep_figures: bool = False) -> str:
     """The figures show only what training did, so they are drawn once and kept."""
+    forks.catch_up()
     dev, folder, shown = run.results.get("dev"), run.path / FIGURES, run.illustrations
     # Whether the boundary shows the training rows is the config's to say, whatever was drawn before.
     unwanted = "boundary" if shown.boundary_points is None else "regions"

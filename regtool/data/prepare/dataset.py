@@ -15,7 +15,7 @@ from regtool.data.columns import Column, Table, TextColumn
 from regtool.data.drift import Drift, drifted_columns
 from regtool.data.examples import Examples, Images, RawData
 from regtool.data.prepare.copies import copy_groups
-from regtool.data.prepare.encoding import EncodedRows, encode, fit_pixels
+from regtool.data.prepare.encoding import EncodedRows, KeptRows, encode, fit_pixels, kept_if_few
 from regtool.data.prepare.features import fit_features, unused_columns
 from regtool.data.prepare.mixing import as_one_file, with_dev_mixed_in
 from regtool.data.prepare.preprocessing import Preprocessing
@@ -81,12 +81,12 @@ class Split:
 class ScaledRows(NamedTuple):
     """A split as the network sees it."""
 
-    inputs: EncodedRows
+    inputs: EncodedRows | KeptRows
     targets: Array
 
     @classmethod
     def of(cls, split: Split, target: Target) -> ScaledRows:
-        return cls(split.inputs, target.scaled(split.truth))
+        return cls(kept_if_few(split.inputs), target.scaled(split.truth))
 
 
 class Fold(NamedTuple):

@@ -12,7 +12,7 @@ from regtool.data.examples import Images
 from regtool.data.prepare.features import NumberFeature, TableFeatures
 from regtool.limits import require_memory
 
-_VALUES_AT_ONCE = 500_000
+_VALUES_AT_ONCE, _VALUES_KEPT = 500_000, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,25 @@ class EncodedPixels(_Rows):
 
 
 EncodedRows = EncodedTable | EncodedPixels
+
+
+@dataclass(frozen=True)
+class KeptRows:
+    encoded: Array
+
+    def __len__(self) -> int:
+        return len(self.encoded)
+
+    def fill(self, rows: Array, out: Array) -> None:
+        out[:] = self.encoded.take(rows, axis=0)
+
+
+def kept_if_few(inputs: EncodedRows) -> EncodedRows | KeptRows:
+    """A small table is encoded once, rather than in every epoch."""
+    if not isinstance(inputs, EncodedTable) or len(inputs) * inputs.features.width > _VALUES_KEPT:
+        return inputs
+    inputs.fill(np.arange(len(inputs)), encoded := np.empty((len(inputs), inputs.features.width), inputs.matrix.dtype))
+    return KeptRows(encoded)
 
 
 def bins_of(numbers: tuple[NumberFeature, ...], dtype: str) -> tuple[Array, Array, Array]:
