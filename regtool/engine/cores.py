@@ -19,11 +19,16 @@ from regtool.engine.arrays import zeros
 Work = Callable[[int], object]  # takes the core's number; the first is the caller's
 
 
-class Cores:
-    """For a conv net, as many as BLAS may use now; else one. These are threads."""
+def core_count(convolves: bool) -> int:
+    """For a conv net, as many as BLAS may use now; else one."""
+    return blas_thread_count() if convolves else 1
 
-    def __init__(self, convolves: bool) -> None:
-        self.count = blas_thread_count() if convolves else 1
+
+class Cores:
+    """As threads."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
         self._pool = ThreadPoolExecutor(max(1, self.count - 1), initializer=lambda: np.seterr(all="ignore"))
         self._barriers: list[threading.Barrier] = []
 
@@ -63,8 +68,8 @@ class _Forks(Cores):
     What a work reads anew or writes lies in shared memory.
     """
 
-    def __init__(self) -> None:
-        super().__init__(convolves=True)
+    def __init__(self, count: int) -> None:
+        super().__init__(count)
         self._team, self._works = forks.Team(self.count), list[Work]()
         self._chosen, self._known_to_forks = zeros((), np.intp, shared=True), 0
         weakref.finalize(self, self._team.end)
@@ -93,6 +98,6 @@ class _Forks(Cores):
         self._meet(number)
 
 
-def lasting_cores(convolves: bool) -> Cores:
+def lasting_cores(count: int) -> Cores:
     """For tasks that are run many times, which is worth a fork where that is allowed."""
-    return _Forks() if convolves and forks.allowed() and blas_thread_count() > 1 else Cores(convolves)
+    return _Forks(count) if count > 1 and forks.allowed() else Cores(count)

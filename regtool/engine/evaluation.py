@@ -7,7 +7,7 @@ import numpy as np
 from regtool.array_types import Array
 from regtool.engine.architecture import Architecture
 from regtool.engine.arrays import zeros
-from regtool.engine.cores import Cores
+from regtool.engine.cores import Cores, core_count
 from regtool.engine.layer import by_channel
 from regtool.engine.network import Network
 from regtool.engine.settings import InputRows
@@ -18,7 +18,8 @@ _BLOCK_ROWS, _BLOCK_PICTURES = (64, 1024), (16, 128)
 
 class Evaluator:
     def __init__(self, architecture: Architecture, dtype: str, cores: Cores | None = None) -> None:
-        self._architecture, self._dtype, self._cores = architecture, dtype, cores or Cores(architecture.convolves)
+        self._architecture, self._dtype = architecture, dtype
+        self._cores = cores or Cores(core_count(architecture.convolves))
         bounds = _BLOCK_PICTURES if architecture.convolves else _BLOCK_ROWS
         self._block = int(np.clip(_BLOCK_VALUES // max(architecture.widths), *bounds))
         self._buffers = [_Buffers(architecture, dtype) for _ in range(self._cores.count)]

@@ -8,7 +8,7 @@ import numpy as np
 from regtool.array_types import Array
 from regtool.engine.arrays import zeros_together
 from regtool.engine.batches import Batches
-from regtool.engine.cores import lasting_cores
+from regtool.engine.cores import core_count, lasting_cores
 from regtool.engine.early_stopping import after_epoch
 from regtool.engine.evaluation import Evaluator
 from regtool.engine.losses import Loss, row_losses
@@ -50,7 +50,8 @@ class Stack:
         curves: Sequence[_Curve] = (),
     ) -> None:
         self._settings, self._curves, convolves = settings, curves, settings.architecture.convolves
-        block = zeros_together(2 + len(state.moments), state.theta.shape, settings.dtype, shared=convolves)
+        self._core_count = core_count(convolves)
+        block = zeros_together(2 + len(state.moments), state.theta.shape, settings.dtype, self._core_count > 1)
         self.theta, self._gradient, self.moments = block[0], block[1], block[2:]
         self.theta[:], self.moments[:] = state.theta, state.moments
         self._batches = Batches(settings, nets, train)
@@ -89,7 +90,7 @@ class Stack:
 
     def _renew_buffers(self) -> None:
         """Each is made at its first use."""
-        self._cores = lasting_cores(self._settings.architecture.convolves)
+        self._cores = lasting_cores(self._core_count)
         evaluator = Evaluator(self._settings.architecture, self._settings.dtype, self._cores)
         self._scorings = [evaluator.scoring(self.theta, examples.inputs, rows) for examples, rows in self._curves]
         self._backpropagations: dict[int, Step] = {}  # by the batch's size

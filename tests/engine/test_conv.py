@@ -146,6 +146,14 @@ def test_a_shard_that_is_killed_does_not_leave_the_other_waiting(monkeypatch):
         assert "was killed" in refusal(next, states)
 
 
+def test_a_long_epoch_that_spares_memory_keeps_its_shards(monkeypatch):
+    network, stack, train = setup("nested", rows=90, batch_size=32, epochs=2, dtype="float32")
+    with blas_threads(3):
+        usual = fit(stack, [model(network)], train)[0].weights
+        monkeypatch.setattr(training, "_MANY_STEPS", 1)
+        assert np.array_equal(fit(stack, [model(network)], train)[0].weights, usual)
+
+
 def test_tiles_give_the_step_of_whole_products(monkeypatch):
     monkeypatch.setitem(NETS, "wide", ((8, 8, 3), {"conv": (32, 64, 96), "hidden": ()}))
     network, stack, train = setup("wide", rows=32, ensemble=2, optimizer="sgd")
@@ -222,7 +230,7 @@ def test_a_shard_that_fails_releases_the_others_and_its_own_error_is_raised(fail
             raise MemoryError
         shards[number].total(np.ones(1))
 
-    with blas_threads(3), pytest.raises(MemoryError):
-        cores = Cores(convolves=True)
-        shards = cut_batch(24, 3, cores.meeting(3), 1, float)
+    cores = Cores(3)
+    shards = cut_batch(24, 3, cores.meeting(3), 1, float)
+    with pytest.raises(MemoryError):
         cores.task(work)()
