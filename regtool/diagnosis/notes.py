@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from regtool.config.recipe import round_value
 from regtool.diagnosis.evidence import Evidence
 from regtool.diagnosis.measures import points
 from regtool.diagnosis.outlook import Outlook
@@ -11,7 +12,7 @@ from regtool.diagnosis.verdicts import Verdicts
 
 ONE_SEED = "Each setting had one seed, so the luck of training is unmeasured, and no interval includes it."
 
-_SHOWN = 0.0005
+_SHOWN, _AS_GOOD_AS_NONE = 0.0005, 1e-5
 
 
 def notes(evidence: Evidence, verdicts: Verdicts, outlook: Outlook | None, tolerance: float) -> Iterator[str]:
@@ -19,6 +20,8 @@ def notes(evidence: Evidence, verdicts: Verdicts, outlook: Outlook | None, toler
     if evidence.reading:
         yield evidence.reading
     yield from _on_outlook(evidence, verdicts, outlook) if outlook else _on_bias(evidence, verdicts, tolerance)
+    if outlook and verdicts.human is None:
+        yield from _on_small_gains(evidence, outlook)
     parts = verdicts.parts
     all_low = not outlook and all(part.level == "low" for part in parts.values())
     if all_low and (larger := parts[name := main_problem(verdicts)].value):
@@ -64,6 +67,18 @@ def _on_bias(evidence: Evidence, verdicts: Verdicts, tolerance: float) -> Iterat
         yield (
             f"Bias is unknown. If the task can be done with an error below {edge}, it is high; if the data is "
             f"too noisy for that, it is low.{tried} If you know the best possible error, give it with --human-error."
+        )
+
+
+def _on_small_gains(evidence: Evidence, outlook: Outlook) -> Iterator[str]:
+    """Next to no error is left, yet much of it could be won."""
+    error, measure = evidence.like_train.value, evidence.data.measure
+    largest = max(outlook.model.value, outlook.rows.value)
+    if _AS_GOOD_AS_NONE < error < 4 * largest and largest <= outlook.worth and outlook.winnable.low > 0:
+        yield (
+            f"What is left is little, yet a better model and more rows would take the {measure.name} from "
+            f"{measure.text(error)} to about {measure.text(outlook.floor)}. "
+            f"If that matters, give --tolerance {100 * round_value(error / 2):g}%."
         )
 
 

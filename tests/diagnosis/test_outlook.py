@@ -241,6 +241,15 @@ def test_a_falling_loss_leaves_the_verdict_open_unless_a_finished_rival_draws_le
     assert diagnose(falling).decision == decision
 
 
+def test_a_gain_that_is_small_but_most_of_the_error_is_told_with_a_tolerance_that_shows_it():
+    X = inputs(1000, 3)
+    run = fit(X, X.sum(axis=1) + noise(1000, 5) / 100, **SOUND | {"batch_size": 32, "epochs": 60})
+    (told,) = re.findall(r"If that matters, give --tolerance (\S+%)", " ".join(run.report.notes))
+    assert run.report.decision == "done"
+    closer = regtool.diagnose(run, tolerance=told, html=False)
+    assert closer.decision == "change_model" and "If that matters" not in " ".join(closer.notes)
+
+
 def test_a_few_dev_rows_that_no_model_gets_wrong_do_not_rule_out_a_gain():
     X = inputs(400, 2)
     X = X[np.abs(X.sum(axis=1)) > 0.8]
