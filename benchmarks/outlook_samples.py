@@ -1,6 +1,7 @@
 """Small samples of big tables and of generators, so that the other rows can tell the truth about them.
 
-The outlook is developed on one set and reported on the other, which was chosen before any result on it was seen.
+The outlook is developed on one part. Each of the others was fixed before any result on it was seen: `report` has a few
+thousand rows of big tables, and `small` mostly fewer, of smaller tables too.
 """
 
 from collections.abc import Iterator
@@ -18,13 +19,26 @@ from regtool.data.read.arrays.idx import read_pair
 JUDGING_ROWS = 20_000
 
 # Each with its sizes. Four times the largest must leave some thousand rows to judge by.
-_SMALL, _LARGE = (600, 1_200), (800, 1_600, 3_000)
+_SMALL, _LARGE, _THOUSANDS = (600, 1_200), (800, 1_600, 3_000), (2_000, 3_000)
+# A table with another of its columns as the target, since few tables are big, or their own target is too rare.
+_RETARGETED = {
+    "taxi_distance": ("taxi_tips", "distance"),
+    "loan_term": ("loans", "term"),
+    "earnings_gender": ("earnings", "gender"),
+    "adult_hours": ("adult", "x12"),
+    "california_income": ("california", "median_income"),
+    "bank_marital": ("bank", "marital"),
+    "crashes_belt": ("crashes", "seatbelt"),
+    "letter_width": ("letter", "width"),
+}
 REAL = {
     "develop": dict.fromkeys(("telco", "seoul_bike", "hotel_rates", "health_cover", "pensions", "smokers"), _SMALL)
     | dict.fromkeys(("usps", "deliveries", "bike_sharing"), _SMALL)
     | dict.fromkeys(("letter", "adult", "california", "crashes", "wages_1988"), _LARGE)
     | dict.fromkeys(("bank", "vocabulary", "doctor", "flights"), _LARGE),
-    "report": dict.fromkeys(("spambase", "white_wine", "test_scores", "visits", "email"), _SMALL[:1])
+    "report": dict.fromkeys(("earnings", "earnings_gender", "mnist", "mnist_parity", "fashion"), _THOUSANDS)
+    | dict.fromkeys(("adult_hours", "california_income", "bank_marital", "crashes_belt", "letter_width"), _THOUSANDS),
+    "small": dict.fromkeys(("spambase", "white_wine", "test_scores", "visits", "email"), _SMALL[:1])
     | dict.fromkeys(("air_quality", "taxi_distance", "loan_term"), _SMALL)
     | dict.fromkeys(("earnings", "mnist", "fashion"), _LARGE),
 }
@@ -34,10 +48,11 @@ CLASS_FAMILIES = {
 }
 NUMBER_FAMILIES = {"develop": ("line", "friedman", "ridges", "steps", "products"), "report": ("bumps", "kinks")}
 _OTHER_REGRESSIONS = ("bike_sharing", "white_wine", "air_quality", "taxi_distance")
+_OTHER_REGRESSIONS += ("adult_hours", "california_income", "letter_width")
 _FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist
 # Once a reporting draw has led to a change, it gives way to a new one.
-DRAWS = {"develop": ("",), "report": ("f", "g")}
-GENERATED_SIZES, NOISES = (700, 2_400), (0.15, 0.6)
+DRAWS = {"develop": ("",), "report": ("h",), "small": ("f", "g")}
+GENERATED_SIZES, NOISES = {"develop": (700, 2_400), "report": _THOUSANDS, "small": (700, 2_400)}, (0.15, 0.6)
 
 
 @dataclass(frozen=True)
@@ -74,10 +89,11 @@ class Sample:
 
 
 def samples(part: str) -> Iterator[Sample]:
-    families = CLASS_FAMILIES[part] + NUMBER_FAMILIES[part]
+    side = "develop" if part == "develop" else "report"
+    families = CLASS_FAMILIES[side] + NUMBER_FAMILIES[side]
     for draw in DRAWS[part]:
         yield from (Sample(name, rows, None, draw) for name, sizes in REAL[part].items() for rows in sizes)
-        yield from (Sample(*fields, draw) for fields in product(families, GENERATED_SIZES, NOISES))
+        yield from (Sample(*fields, draw) for fields in product(families, GENERATED_SIZES[part], NOISES))
 
 
 def _real(name: str, data: Path) -> pd.DataFrame:
@@ -108,9 +124,11 @@ def _real(name: str, data: Path) -> pd.DataFrame:
         frame = pd.read_csv(data / "air_quality/AirQualityUCI.csv", sep=";", decimal=",", na_values=["-200", "-200,0"])
         sensors = [own for own in frame if own.startswith("PT08") or own in ("T", "RH", "AH")]
         return frame[sensors].assign(y=frame["NO2(GT)"]).dropna()
-    if name in ("taxi_distance", "loan_term"):  # their own targets are too rare for samples so small
-        table, target = ("taxi_tips", "distance") if name == "taxi_distance" else ("loans", "term")
-        return read_table(data, table).rename(columns={"y": "outcome", target: "y"})
+    if name == "mnist_parity":
+        return (digits := _real("mnist", data)).assign(y=digits["y"] % 2)
+    if name in _RETARGETED:
+        table, target = _RETARGETED[name]
+        return _real(table, data).rename(columns={"y": "outcome", target: "y"})
     return read_table(data, name)
 
 

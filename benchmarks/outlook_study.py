@@ -1,6 +1,6 @@
 """How often the decision is right with no human error given, and whether the forecast and the first advice hold.
 
-python benchmarks/outlook_study.py DATA FOLDER develop|report [--skore] [--misses]
+python benchmarks/outlook_study.py DATA FOLDER develop|report|small [--skore] [--misses]
 
 FOLDER keeps the truth and the runs. Delete FOLDER/runs after a change to training or to the rivals.
 """
@@ -17,7 +17,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from outlook_nets import further_rows, kinds, train
 from outlook_peers import best_gap_rule, right_at_best, skore_answer
-from outlook_samples import Sample, samples
+from outlook_samples import DRAWS, Sample, samples
 from outlook_truth import true_error, truth_of
 
 import regtool
@@ -136,7 +136,7 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     for name in ("data", "folder"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("part", choices=("develop", "report"))
+    parser.add_argument("part", choices=DRAWS)
     for flag in ("--skore", "--misses"):
         parser.add_argument(flag, action="store_true")
     options = parser.parse_args()

@@ -1,6 +1,6 @@
 """What can really be had from a sample: the best of six strong peers, judged on rows that none of them saw.
 
-python benchmarks/outlook_truth.py DATA FOLDER develop|report
+python benchmarks/outlook_truth.py DATA FOLDER develop|report|small
 
 FOLDER keeps the figures, for outlook_study.py.
 """
