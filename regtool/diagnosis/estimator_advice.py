@@ -65,8 +65,8 @@ def for_estimator(evidence: Evidence, outlook: Outlook | None, decision: Decisio
 def _own_parameters(estimator: EstimatorFacts, more_flexible: bool) -> Iterator[Remedy]:
     boosts = "Boost" in estimator.name or estimator.name.startswith(("LGBM", "XGB"))
     for name, parameter in _PARAMETERS.items():
-        is_quantile = name == "alpha" and boosts
-        if name not in estimator.parameters or (parameter is _ROUNDS and not boosts) or is_quantile:
+        is_no_penalty = name == "alpha" and (boosts or "C" in estimator.parameters)  # a quantile, or overruled by C
+        if name not in estimator.parameters or (parameter is _ROUNDS and not boosts) or is_no_penalty:
             continue
         now = estimator.parameters[name]
         if (value := _moved(now, parameter, more_flexible)) is not None:

@@ -69,6 +69,15 @@ def test_with_a_rare_class_the_cut_is_moved_as_the_rivals_is():
     assert report.errors["dev"].value < 0.25 and "imbalance" in codes(report) and "cut moved" in report.notes[0]
 
 
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")
+def test_of_two_names_for_one_penalty_only_the_one_in_force_is_advised():
+    X = noise(3000).reshape(1500, 2)
+    report = regtool.diagnose(
+        LogisticRegression(C=0.01), X=X, y=X.prod(axis=1) > 0, human_error=0, set={"rivals": False}
+    )
+    assert [remedy.set for remedy in report.remedies] == [{"C": 1.0}]
+
+
 def test_what_cannot_be_judged_is_named():
     X, y = boxes(100)
     assert "go together" in refusal(regtool.diagnose, Ridge())
