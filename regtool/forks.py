@@ -73,13 +73,14 @@ def catch_up() -> None:
         fork.result()
 
 
-def by_helper[T](work: Callable[[], T]) -> T:
-    """`work` can be pickled. Without a helper it is done here."""
+def by_helper[T](work: Callable[[], T], while_waiting: Callable[[], object] = lambda: None) -> T:
+    """`work` can be pickled. Without a helper it is done here, and there is no waiting."""
     fork: _Fork[T] | None = _helper.get()
     if not fork:
         return work()
     catch_up()
     fork.begin(work)
+    while_waiting()
     return fork.result()
 
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from regtool import feedback, forks
+from regtool import feedback, forks, limits
 from regtool.analysis.rival_nets import Train, rival_config
 from regtool.analysis.rivals import fit_rivals, quick_rivals
 from regtool.config import Config
@@ -43,6 +43,7 @@ def shared_rivals(
         write_rivals(folder, key, rivals := fit_rivals(config, data, datasets, train, under_way))
         return rivals
 
+    limits.cores()  # whose import this process and the fork would otherwise each pay for
     with forks.meanwhile(partial(quick_rivals, config, data, datasets)) as under_way:
         yield fitted
 

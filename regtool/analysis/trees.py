@@ -1,6 +1,7 @@
 """scikit-learn's trees, sized to the data by rule."""
 
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -93,9 +94,23 @@ def import_trees() -> None:
     """Ahead of forks, which would each take a second for it."""
     if forks.allowed():  # so the process is regtool's own
         os.environ.setdefault("OMP_NUM_THREADS", "1")  # else it counts the cores anew for every tree
+        _import_leaving_scipy_for_later()
     import_module("sklearn.ensemble")
     with one_openmp_thread():  # which finds the library, once
         pass
+
+
+def _import_leaving_scipy_for_later() -> None:
+    """Nearly half of the import is parts of SciPy that no tree uses."""
+    if sys.version_info >= (3, 15):
+        mode, chooser = sys.get_lazy_imports(), sys.get_lazy_imports_filter()
+        sys.set_lazy_imports_filter(lambda by, name, _: str(by).startswith("sklearn") and name.startswith("scipy"))
+        sys.set_lazy_imports("all")
+        try:
+            import_module("sklearn.ensemble")
+        finally:
+            sys.set_lazy_imports(mode)
+            sys.set_lazy_imports_filter(chooser)
 
 
 def _can_boost(dataset: Dataset) -> bool:

@@ -24,13 +24,14 @@ def after_epoch(model: ModelState, record: Array, weights: Array, dev_rows: Arra
     if patience is None:
         return replace(model, epochs=epoch, status=status, best_epoch=epoch, weights=weights)
 
-    def rank(candidate: int) -> tuple[float, float]:
-        return round(float(log[candidate - 1, _DEV_ERROR]), 12), log[candidate - 1, _DEV_LOSS]  # equal errors tie
-
     contenders = {**model.contenders, epoch: dev_rows}
+    candidates = np.fromiter(contenders, int)
+    scores = log[candidates - 1]
+    # Equal errors tie, whatever their rounding. Where the losses do too, the earlier epoch stays ahead.
+    ranked = candidates[np.lexsort((scores[:, _DEV_LOSS], scores[:, _DEV_ERROR].round(12)))].tolist()
     if len(contenders) > _CONTENDERS:
-        del contenders[max(contenders, key=rank)]
-    if epoch == 1 or rank(epoch) < rank(model.best_epoch):
+        del contenders[ranked[-1]]
+    if ranked[0] == epoch:
         model = replace(model, best_epoch=epoch, weights=weights.copy())
     elif epoch - model.best_epoch >= patience:
         status = "completed"

@@ -13,6 +13,7 @@ from regtool.engine.chunks import cut
 from regtool.engine.settings import ModelSettings, StackSettings
 
 _FLUSH_EVERY = 100
+_FEWEST_STEPS_AT_ONCE = 100
 
 
 class Updater:
@@ -27,6 +28,8 @@ class Updater:
     ) -> None:
         self._settings, self._gradient, dtype = settings, gradient, settings.dtype
         self._steps = math.ceil(m / settings.batch_size)
+        self._steps_at_once = self._steps * math.ceil(_FEWEST_STEPS_AT_ONCE / self._steps)  # in whole epochs
+        self._first_prepared: int | None = None
         self._betas = np.array(settings.beta1, dtype), np.array(settings.beta2, dtype)
         self._rates = np.array([net.learning_rate for net in nets])
         strengths = [net.penalties for net in nets]
@@ -48,10 +51,15 @@ class Updater:
         self._limited = [span.of(theta) for span in settings.architecture.weights] if limited else []
 
     def start_epoch(self, epoch: int) -> None:
-        """Works out the constants of all the epoch's steps at once."""
-        settings = self._settings
         self._steps_before = (epoch - 1) * self._steps
-        t = self._steps_before + np.arange(1, self._steps + 1)
+        self._offset = self._steps_before % self._steps_at_once
+        if (first := self._steps_before - self._offset) != self._first_prepared:
+            self._prepare(first)
+
+    def _prepare(self, first: int) -> None:
+        """Works out the constants of many steps at once."""
+        settings, self._first_prepared = self._settings, first
+        t = first + np.arange(1, self._steps_at_once + 1)
         alpha = np.outer(optimizers.rate_factors(settings, t, settings.epochs * self._steps), self._rates)  # (steps, K)
         self._alpha = alpha
         factor, epsilon = optimizers.folded_constants(settings, t)
@@ -68,8 +76,9 @@ class Updater:
         settings = self._settings
         if settings.clip_norm:
             optimizers.clip(self._gradient, settings.clip_norm)
-        step_size, epsilon = self._step_sizes[step, ...], self._epsilons[step, ...]
-        kept = None if self._kept is None else self._kept[step, ...]
+        at = self._offset + step
+        step_size, epsilon = self._step_sizes[at, ...], self._epsilons[at, ...]
+        kept = None if self._kept is None else self._kept[at, ...]
         flush = (self._steps_before + step + 1) % _FLUSH_EVERY == 0
         for chunk, penalty_terms, is_elementwise in self._chunks:
             for add_term in penalty_terms:
@@ -82,7 +91,7 @@ class Updater:
             if flush:
                 optimizers.flush_tiny_values(chunk)
         for arrays in self._matrices:
-            for W, dW, v, rate in zip(*arrays, self._alpha[step].tolist(), strict=True):
+            for W, dW, v, rate in zip(*arrays, self._alpha[at].tolist(), strict=True):
                 muon.descend(W, dW, v, rate, self._betas[0])
         for W in self._limited:
             penalties.limit_norms(W, self._max_norm)

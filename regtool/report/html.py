@@ -24,6 +24,11 @@ def _templates() -> Environment:
     return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
 
 
+def compile_diagnosis_page() -> None:
+    for name in ("diagnosis.html", "page.html", "parts.html", "page.css"):
+        _templates().get_template(name)
+
+
 def rendered(template: str, **values: object) -> str:
     return _templates().get_template(template).render(**values)
 

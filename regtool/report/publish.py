@@ -45,14 +45,15 @@ def page_of(
     shown: Illustrations | None = None,
     figures: dict[str, str] | None = None,
 ) -> str:
-    from regtool.report.html import diagnosis_page
-
     shown = shown or Illustrations()
     figures = figures or _drawn(diagnosis, dev, shown)
     if diagnosis.outlook:  # never kept, since a probe or a human error changes it
         from regtool.report.outlook_figure import draw_outlook
 
-        figures = figures | {"outlook": forks.by_helper(partial(draw_outlook, diagnosis.evidence, diagnosis.outlook))}
+        drawing = partial(draw_outlook, diagnosis.evidence, diagnosis.outlook)
+        figures = figures | {"outlook": forks.by_helper(drawing, _prepare_page)}
+    from regtool.report.html import diagnosis_page
+
     return diagnosis_page(diagnosis, _title(diagnosis), figures, dev, shown)
 
 
@@ -91,7 +92,13 @@ def _drawn(diagnosis: Diagnosis, dev: Results | None, shown: Illustrations) -> d
         return {}
     from regtool.report.figures import draw_run
 
-    return forks.by_helper(partial(draw_run, diagnosis.evidence, dev, shown))
+    return forks.by_helper(partial(draw_run, diagnosis.evidence, dev, shown), _prepare_page)
+
+
+def _prepare_page() -> None:
+    from regtool.report.html import compile_diagnosis_page
+
+    compile_diagnosis_page()
 
 
 def _title(diagnosis: Diagnosis) -> str:
