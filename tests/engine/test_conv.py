@@ -172,6 +172,14 @@ def test_a_few_rows_at_a_time_give_the_step_of_whole_pictures(monkeypatch):
     np.testing.assert_allclose(fit(stack, [model(network)], train)[0].weights, whole, atol=1e-10)
 
 
+def test_without_biases_a_few_rows_at_a_time_change_no_bit(monkeypatch):
+    monkeypatch.setitem(NETS, "no biases", ((7, 5, 3), {"conv": (2, 3), "hidden": (), "batch_norm": True}))
+    network, stack, train = setup("no biases", ensemble=2)
+    whole = fit(stack, [model(network)], train)[0].weights
+    monkeypatch.setattr(conv, "_CACHED_VALUES", 4 * 2 * 5 * 24)
+    assert np.array_equal(fit(stack, [model(network)], train)[0].weights, whole)
+
+
 def test_threads_change_only_the_last_digits_even_with_dropout():
     network, stack, train = setup("nested", rows=70, batch_size=32, epochs=3, class_weights=(1, 2, 3), optimizer="sgd")
     found = []
