@@ -4,13 +4,13 @@ With AVX-512, OpenBLAS multiplies small matrices where they lie. Larger ones it 
 is a third of the time for a convolution's narrow products.
 """
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from regtool import blas
 from regtool.array_types import Array
+from regtool.engine.layer import Call
 
 _SMALL = 1_000_000  # multiplications
 _COLUMNS, _FEWEST_ROWS = (64, 32), 16
@@ -29,7 +29,7 @@ def tile(rows: int, inner: int, columns: int) -> tuple[int, int] | None:
     return next(fitting, None)
 
 
-def product(left: Array, right: Array, out: Array) -> Callable[[], object]:
+def product(left: Array, right: Array, out: Array) -> Call:
     """The call that makes out = left · right."""
     if not (found := tile(left.shape[-2], left.shape[-1], out.shape[-1])):
         return partial(np.matmul, left, right, out)

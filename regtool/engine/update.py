@@ -52,8 +52,8 @@ class Updater:
 
     def start_epoch(self, epoch: int) -> None:
         self._steps_before = (epoch - 1) * self._steps
-        self._offset = self._steps_before % self._steps_at_once
-        if (first := self._steps_before - self._offset) != self._first_prepared:
+        first = self._steps_before - self._steps_before % self._steps_at_once
+        if first != self._first_prepared:
             self._prepare(first)
 
     def _prepare(self, first: int) -> None:
@@ -76,7 +76,7 @@ class Updater:
         settings = self._settings
         if settings.clip_norm:
             optimizers.clip(self._gradient, settings.clip_norm)
-        at = self._offset + step
+        at = (self._steps_before + step) % self._steps_at_once
         step_size, epsilon = self._step_sizes[at, ...], self._epsilons[at, ...]
         kept = None if self._kept is None else self._kept[at, ...]
         flush = (self._steps_before + step + 1) % _FLUSH_EVERY == 0

@@ -7,13 +7,13 @@ mixes the six rows, TAPS mixes the three of W into six, each pair takes one prod
 All three are linear, so the backward pass goes the same way with their transposes.
 """
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from regtool.array_types import Array
+from regtool.engine.layer import Call
 
 ROWS, MIXES = 4, 6
 TAPS = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
@@ -37,7 +37,7 @@ def into_mixes(height: int, dtype: DTypeLike) -> Array:
     return matrix.reshape(bands * MIXES, -1)[:, 1 : height + 1]
 
 
-def mixing(matrix: Array, rows: Array, out: Array) -> Callable[[], object]:
+def mixing(matrix: Array, rows: Array, out: Array) -> Call:
     """The call that makes out = matrix · rows along their second axis. It reads only the rows that it needs."""
     rows, out = (own.reshape(*own.shape[:2], -1, copy=False) for own in (rows, out))
     nonzero = np.flatnonzero(matrix.any(axis=0))

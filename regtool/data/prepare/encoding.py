@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from regtool.array_types import Array
 from regtool.data.columns import Table, transpose_into
@@ -119,8 +120,7 @@ def kept_if_few(inputs: EncodedRows) -> EncodedRows | KeptRows:
     """A small table is encoded once, rather than in every epoch."""
     if not isinstance(inputs, EncodedTable) or len(inputs) * inputs.features.width > _VALUES_KEPT:
         return inputs
-    inputs.fill(np.arange(len(inputs)), encoded := np.empty((len(inputs), inputs.features.width), inputs.matrix.dtype))
-    return KeptRows(encoded)
+    return KeptRows(dense(inputs, np.arange(len(inputs)), inputs.matrix.dtype))
 
 
 def bins_of(numbers: tuple[NumberFeature, ...], dtype: str) -> tuple[Array, Array, Array]:
@@ -131,9 +131,9 @@ def bins_of(numbers: tuple[NumberFeature, ...], dtype: str) -> tuple[Array, Arra
     return sources, ((lefts + rights) / 2).astype(dtype), (2 / (rights - lefts)).astype(dtype)
 
 
-def dense(inputs: EncodedRows, rows: Array) -> Array:
-    """These rows as the first layer gets them, in float32."""
-    X = np.empty((len(rows), inputs.features.width), np.float32)
+def dense(inputs: EncodedRows, rows: Array, dtype: DTypeLike = np.float32) -> Array:
+    """These rows as the first layer gets them."""
+    X = np.empty((len(rows), inputs.features.width), dtype)
     with np.errstate(over="ignore"):
         inputs.fill(rows, X)
     return X
