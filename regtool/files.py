@@ -13,6 +13,7 @@ import numpy as np
 
 from regtool.array_types import Array, Arrays
 from regtool.exceptions import CannotWrite, InputError
+from regtool.lazy_imports import import_lightly
 from regtool.limits import require_memory
 
 
@@ -22,6 +23,7 @@ class Decoded(NamedTuple):
 
 
 def decoded(raw: bytes) -> Decoded:
+    import_lightly("bs4")
     from bs4 import UnicodeDammit
 
     found = UnicodeDammit(raw or b" ", user_encodings=["utf-8", "windows-1252"])  # it takes no text for a failure

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from regtool.exceptions import InputError
+from regtool.lazy_imports import import_lightly
 
 CONFIG_BYTES = 1_000_000
 CONFIG_VALUES = 100_000
@@ -57,6 +58,7 @@ def require_memory(needed: float, what: str, fix: str) -> None:
 
 def cores() -> int:
     """That this process may use, by its affinity and its container's quota."""
+    import_lightly("joblib")
     from joblib import cpu_count
 
     return int(cpu_count())

@@ -1,8 +1,6 @@
 """scikit-learn's trees, sized to the data by rule."""
 
 import os
-import sys
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -11,6 +9,7 @@ from regtool import forks
 from regtool.array_types import Array
 from regtool.blas import one_openmp_thread
 from regtool.data.prepare.dataset import Dataset, Fold, Split
+from regtool.lazy_imports import import_lightly
 
 _MOST_LEVELS = 250  # the commonest come first, and boosting takes no more
 # Boosting grows a tree for each class, and looks at every column for each split.
@@ -94,23 +93,9 @@ def import_trees() -> None:
     """Ahead of forks, which would each take a second for it."""
     if forks.allowed():  # so the process is regtool's own
         os.environ.setdefault("OMP_NUM_THREADS", "1")  # else it counts the cores anew for every tree
-        _import_leaving_scipy_for_later()
-    import_module("sklearn.ensemble")
+    import_lightly("sklearn.ensemble")
     with one_openmp_thread():  # which finds the library, once
         pass
-
-
-def _import_leaving_scipy_for_later() -> None:
-    """Nearly half of the import is parts of SciPy that no tree uses."""
-    if sys.version_info >= (3, 15):
-        mode, chooser = sys.get_lazy_imports(), sys.get_lazy_imports_filter()
-        sys.set_lazy_imports_filter(lambda by, name, _: str(by).startswith("sklearn") and name.startswith("scipy"))
-        sys.set_lazy_imports("all")
-        try:
-            import_module("sklearn.ensemble")
-        finally:
-            sys.set_lazy_imports(mode)
-            sys.set_lazy_imports_filter(chooser)
 
 
 def _can_boost(dataset: Dataset) -> bool:

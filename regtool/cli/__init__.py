@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 
-from regtool import feedback, forks
+from regtool import feedback, forks, lazy_imports
 
 
 def main() -> None:
@@ -23,6 +23,7 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     forks.allow()
+    lazy_imports.allow()
     try:
         with feedback.shown(), stdout_watched():
             app(prog_name="regtool")

@@ -44,6 +44,13 @@ class Cores:
         """The call that has every core do the work, side by side."""
         return partial(self._guarded, partial(self._on_all, work))
 
+    def in_background(self, action: Callable[[int], object]) -> Callable[[int], object]:
+        """The call that begins the action, which has ended after `wait`. A thread would only slow its caller."""
+        return action
+
+    def wait(self) -> None:
+        pass
+
     def _on_all(self, work: Work) -> None:
         others = [self._pool.submit(self._guarded, partial(work, number)) for number in range(1, self.count)]
         with suppress(threading.BrokenBarrierError):  # another core failed, and its own error follows
@@ -71,7 +78,8 @@ class _Forks(Cores):
     def __init__(self, count: int) -> None:
         super().__init__(count)
         self._team, self._works = forks.Team(self.count), list[Work]()
-        self._chosen, self._known_to_forks = zeros((), np.intp, shared=True), 0
+        self._chosen, self._argument = (zeros((), np.intp, shared=True) for _ in range(2))
+        self._known_to_forks, self._is_busy = 0, False
         weakref.finalize(self, self._team.end)
 
     def meeting(self, count: int) -> Work:
@@ -81,21 +89,33 @@ class _Forks(Cores):
         self._works.append(work)
         return partial(self._run, len(self._works) - 1)
 
+    def in_background(self, action: Callable[[int], object]) -> Callable[[int], object]:
+        argument = self._argument  # a work that held `self` would keep the forks alive
+        self._works.append(lambda number: action(int(argument)) if number == 1 else None)
+        return partial(self._begin, len(self._works) - 1)
+
+    def wait(self) -> None:
+        if self._is_busy:
+            self._is_busy = False
+            self._meet(0)
+
     def _run(self, chosen: int) -> None:
+        self._begin(chosen)
+        self._works[chosen](0)
+        self.wait()
+
+    def _begin(self, chosen: int, argument: int = 0) -> None:
         if chosen >= self._known_to_forks:
             self._meet, self._known_to_forks = self.meeting(self.count), len(self._works)
             self._team.start(self._serve)
-        self._chosen[...] = chosen
-        self._take_part(0)
+        self._chosen[...], self._argument[...], self._is_busy = chosen, argument, True
+        self._meet(0)
 
     def _serve(self, number: int) -> None:
         while True:
-            self._take_part(number)
-
-    def _take_part(self, number: int) -> None:
-        self._meet(number)
-        self._works[self._chosen](number)
-        self._meet(number)
+            self._meet(number)
+            self._works[self._chosen](number)
+            self._meet(number)
 
 
 def lasting_cores(count: int) -> Cores:

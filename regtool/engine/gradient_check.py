@@ -64,7 +64,6 @@ class GradientCheck:
         net = replace(self._net, learning_rate=1, penalties=replace(self._net.penalties, weight_decay=0, max_norm=None))
         moved = self._theta.copy()
         updater = Updater(settings, [net], self._m, moved, self._gradient, np.zeros((0, *moved.shape)))
-        updater.start_epoch(1)
         updater.apply(0)
         return np.asarray(self._theta[0] - moved[0])
 

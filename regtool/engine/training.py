@@ -1,5 +1,6 @@
 """The one training loop, over a stack of models. A single run is a stack of one."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -23,7 +24,7 @@ from regtool.engine.state import ModelState, StackState, history_columns
 from regtool.engine.update import Updater
 
 _CURVE_ROWS = 1_000  # of the fixed sample on which the train curve is measured
-_FEWEST_CURVE_PICTURES = 100
+_FEWEST_CURVE_PICTURES = 64
 _DROPOUT_POINTS = 80
 _MANY_STEPS = 30
 
@@ -54,7 +55,7 @@ class Stack:
         block = zeros_together(2 + len(state.moments), state.theta.shape, settings.dtype, self._core_count > 1)
         self.theta, self._gradient, self.moments = block[0], block[1], block[2:]
         self.theta[:], self.moments[:] = state.theta, state.moments
-        self._batches = Batches(settings, nets, train)
+        self._batches, self._steps = Batches(settings, nets, train), math.ceil(len(train.targets) / settings.batch_size)
         self._updater = Updater(settings, nets, len(train.targets), self.theta, self._gradient, self.moments)
         self._keep_probs = [net.keep_probs for net in nets]
         # Buffers are most of a conv net's memory, and take some steps to make. A long epoch keeps only those in use.
@@ -65,13 +66,15 @@ class Stack:
 
     def run_epoch(self, epoch: int) -> Array:
         """Returns each layer's gradient norm on the first batch: (nets, layers)."""
-        self._updater.start_epoch(epoch)
+        first = (epoch - 1) * self._steps
         with self._cores.in_place_of_blas():
-            for step, batch in enumerate(self._batches.of_epoch(epoch)):
+            for step, batch in enumerate(self._batches.of_epoch(epoch), first):
+                self._cores.wait()  # for the last update, which ran while this batch was made
                 self._backpropagation_for(batch)(batch)
-                if step == 0:
+                if step == first:
                     gradient_norms = weight_norms(self._gradient, self._settings.architecture)
-                self._updater.apply(step)
+                self._begin_update(step)
+            self._cores.wait()
         if self._spares_memory:
             self._renew_buffers()
         return gradient_norms
@@ -91,6 +94,7 @@ class Stack:
     def _renew_buffers(self) -> None:
         """Each is made at its first use."""
         self._cores = lasting_cores(self._core_count)
+        self._begin_update = self._cores.in_background(self._updater.apply)
         evaluator = Evaluator(self._settings.architecture, self._settings.dtype, self._cores)
         self._scorings = [evaluator.scoring(self.theta, examples.inputs, rows) for examples, rows in self._curves]
         self._backpropagations: dict[int, Step] = {}  # by the batch's size
@@ -156,9 +160,9 @@ def epochs(
 
 
 def _curve_rows(settings: StackSettings, train: LabelledRows) -> Array:
-    """A conv net takes a fifth of the rows: all of them would make each epoch a third longer."""
+    """A conv net takes an eighth of the rows: all of them would make each epoch a third longer."""
     m = len(train.targets)
-    most = min(_CURVE_ROWS, max(_FEWEST_CURVE_PICTURES, m // 5)) if settings.architecture.convolves else _CURVE_ROWS
+    most = min(_CURVE_ROWS, max(_FEWEST_CURVE_PICTURES, m // 8)) if settings.architecture.convolves else _CURVE_ROWS
     return np.arange(m) if m <= most else np.sort(np.random.default_rng(0).choice(m, most, False))
 
 

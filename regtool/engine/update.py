@@ -13,7 +13,7 @@ from regtool.engine.chunks import cut
 from regtool.engine.settings import ModelSettings, StackSettings
 
 _FLUSH_EVERY = 100
-_FEWEST_STEPS_AT_ONCE = 100
+_STEPS_AT_ONCE = 500
 
 
 class Updater:
@@ -27,8 +27,7 @@ class Updater:
         moments: Array,
     ) -> None:
         self._settings, self._gradient, dtype = settings, gradient, settings.dtype
-        self._steps = math.ceil(m / settings.batch_size)
-        self._steps_at_once = self._steps * math.ceil(_FEWEST_STEPS_AT_ONCE / self._steps)  # in whole epochs
+        self._total_steps = settings.epochs * math.ceil(m / settings.batch_size)
         self._first_prepared: int | None = None
         self._betas = np.array(settings.beta1, dtype), np.array(settings.beta2, dtype)
         self._rates = np.array([net.learning_rate for net in nets])
@@ -50,17 +49,11 @@ class Updater:
         self._max_norm = per_net([own.max_norm or math.inf for own in strengths], dtype, axes=3)
         self._limited = [span.of(theta) for span in settings.architecture.weights] if limited else []
 
-    def start_epoch(self, epoch: int) -> None:
-        self._steps_before = (epoch - 1) * self._steps
-        first = self._steps_before - self._steps_before % self._steps_at_once
-        if first != self._first_prepared:
-            self._prepare(first)
-
     def _prepare(self, first: int) -> None:
         """Works out the constants of many steps at once."""
         settings, self._first_prepared = self._settings, first
-        t = first + np.arange(1, self._steps_at_once + 1)
-        alpha = np.outer(optimizers.rate_factors(settings, t, settings.epochs * self._steps), self._rates)  # (steps, K)
+        t = first + np.arange(1, _STEPS_AT_ONCE + 1)
+        alpha = np.outer(optimizers.rate_factors(settings, t, self._total_steps), self._rates)  # (steps, K)
         self._alpha = alpha
         factor, epsilon = optimizers.folded_constants(settings, t)
         self._epsilons = epsilon.astype(settings.dtype)
@@ -73,13 +66,15 @@ class Updater:
         return (values[:, 0] if alike else values[:, :, None]).astype(self._settings.dtype)
 
     def apply(self, step: int) -> None:
-        settings = self._settings
+        """`step` counts from 0, through all epochs."""
+        settings, at = self._settings, step % _STEPS_AT_ONCE
+        if step - at != self._first_prepared:
+            self._prepare(step - at)
         if settings.clip_norm:
             optimizers.clip(self._gradient, settings.clip_norm)
-        at = (self._steps_before + step) % self._steps_at_once
         step_size, epsilon = self._step_sizes[at, ...], self._epsilons[at, ...]
         kept = None if self._kept is None else self._kept[at, ...]
-        flush = (self._steps_before + step + 1) % _FLUSH_EVERY == 0
+        flush = (step + 1) % _FLUSH_EVERY == 0
         for chunk, penalty_terms, is_elementwise in self._chunks:
             for add_term in penalty_terms:
                 add_term()

@@ -1,12 +1,13 @@
-"""Winograd's F(4, 3): a filter of three taps down the rows, in half the multiplications (Lavin and Gray 2016).
+"""Winograd's F(r, 3): a filter of three taps down the rows, in under half the multiplications (Lavin and Gray 2016).
 
-    Z = OUT · [(TAPS · W) ∘ (IN · A)]
+    Z = out · [(taps · W) ∘ (into · A)]
 
-A band of four rows of Z depends on six of A. Directly it takes twelve products, one for each row of Z and of W. Here IN
-mixes the six rows, TAPS mixes the three of W into six, each pair takes one product, and OUT mixes those into the four.
-All three are linear, so the backward pass goes the same way with their transposes.
+A band of r rows of Z depends on r + 2 of A. Directly it takes 3r products, one for each row of Z and of W. Here `into`
+mixes those rows, `taps` mixes the three of W into as many, each pair takes one product, and `out` mixes those into the
+r. All three are linear, so the backward pass goes the same way with their transposes.
 """
 
+import math
 from functools import partial
 
 import numpy as np
@@ -15,26 +16,28 @@ from numpy.typing import DTypeLike
 from regtool.array_types import Array
 from regtool.engine.layer import Call
 
-ROWS, MIXES = 4, 6
-TAPS = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
-_IN = [
-    [4, 0, -5, 0, 1, 0],
-    [0, -4, -4, 1, 1, 0],
-    [0, 4, -4, -1, 1, 0],
-    [0, -2, -1, 2, 1, 0],
-    [0, 2, -1, -2, 1, 0],
-    [0, 4, 0, -5, 0, 1],
-]
-OUT = np.array([[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]])
+# The matrices evaluate and interpolate polynomials at these points, which keep float32 right to about 2e-6.
+_POINTS = 0, 3 / 4, -3 / 4, 4 / 3, -4 / 3, 3 / 8, -3 / 8, 8 / 3, -8 / 3
+_MOST_ROWS = len(_POINTS) - 1
 
 
-def into_mixes(height: int, dtype: DTypeLike) -> Array:
-    """IN for a whole picture, band after band, without the rows of zeros beyond its border."""
-    bands = -(-height // ROWS)
-    matrix = np.zeros((bands, MIXES, ROWS * bands + 2), dtype)
+def band_rows(height: int) -> int:
+    """For the fewest bands. It is even, for the pooling."""
+    return 2 * math.ceil(height / math.ceil(height / _MOST_ROWS) / 2)
+
+
+def matrices(rows: int, height: int, dtype: DTypeLike) -> tuple[Array, Array, Array]:
+    """`taps`, `into` and `out`. `into` is for a whole picture, band after band, without the zeros beyond its border."""
+    mixes, bands = rows + 2, math.ceil(height / rows)
+
+    def powers(count: int) -> Array:
+        """The last point is infinity, where only the highest power counts."""
+        return np.vstack([np.vander(_POINTS[: mixes - 1], count, increasing=True), np.eye(count)[-1]])
+
+    into = np.zeros((bands, mixes, rows * bands + 2), dtype)
     for band in range(bands):
-        matrix[band, :, ROWS * band : ROWS * band + MIXES] = _IN
-    return matrix.reshape(bands * MIXES, -1)[:, 1 : height + 1]
+        into[band, :, rows * band : rows * band + mixes] = np.linalg.inv(powers(mixes)).T
+    return powers(3).astype(dtype), into.reshape(bands * mixes, -1)[:, 1 : height + 1], powers(rows).T.astype(dtype)
 
 
 def mixing(matrix: Array, rows: Array, out: Array) -> Call:

@@ -18,7 +18,7 @@ from regtool.array_types import Array
 from regtool.engine import tiles, winograd
 from regtool.engine.arrays import zeros
 from regtool.engine.layer import Band, Binding, Call, Init, Layer, ListedPass, Shape, Slot, by_channel, start_weights
-from regtool.engine.winograd import MIXES, ROWS, mixing
+from regtool.engine.winograd import mixing
 
 _CHANNELS_WORTH_MIXING = 8  # with fewer, mixing the rows takes as long as the products that it saves
 _CACHED_VALUES = 65_536
@@ -46,19 +46,19 @@ class _ConvPass(ListedPass):
         super().__init__()
         self._W, *self._b = layer.views(at.theta)  # (K, 9·c_in, c_out), (K, 1, c_out)
         self._A, self._learns = by_channel(at.below.output, layer.inputs), at.d_theta is not None
-        self._is_pooled = at.above is not None and at.above.pools
+        self._is_pooled = _is_pooled(at)
         self._bands = list(self._cut(at, layer, rows_at_once))
         if at.d_theta is not None:
             self._dW, *self._db = layer.views(at.d_theta)
 
     def _cut(self, at: Binding, layer: Layer, rows_at_once: int) -> Iterator[Band]:
-        height, channels, width = layer.outputs
+        _, channels, width = layer.outputs
         held = (rows_at_once, channels, width) if self._is_pooled else layer.outputs
         self.output, self.gradient = at.buffers(held[0] * channels * width)
         Z, dZ = (
             by_channel(own, held) for own in (self.output, self.output if self.gradient is None else self.gradient)
         )
-        needed = height - height % 2 if self._is_pooled else height
+        needed = _rows_needed(at, layer)
         for top in range(0, needed, rows_at_once):
             rows = slice(top, min(top + rows_at_once, needed))
             place = slice(rows.stop - top) if self._is_pooled else rows
@@ -111,20 +111,22 @@ class _WinogradPass(_ConvPass):
     """
 
     def __init__(self, at: Binding, layer: Layer) -> None:
-        super().__init__(at, layer, ROWS)
+        rows = winograd.band_rows(_rows_needed(at, layer))
+        super().__init__(at, layer, rows)
         (K, height, c_in, run), c_out, dtype = self._A.shape, layer.channels, at.theta.dtype
-        count, taps = len(self._bands), winograd.TAPS.astype(dtype)
-        into = winograd.into_mixes(height, dtype)[: count * MIXES]
-        mixed_A, copies = zeros((K, len(into), c_in, run), dtype), zeros((K, MIXES, 3, c_in, run), dtype)
+        count, mixes = len(self._bands), rows + 2
+        taps, into, out = winograd.matrices(rows, height, dtype)
+        into = into[: count * mixes]
+        mixed_A, copies = zeros((K, len(into), c_in, run), dtype), zeros((K, mixes, 3, c_in, run), dtype)
         # The two sides of the products, and their results.
-        W, A = zeros((K, MIXES, 3 * c_in, c_out), dtype), copies.reshape(K, MIXES, 3 * c_in, run)
-        Z, dW_by_band = zeros((K, MIXES, c_out, run), dtype), zeros((count, *W.shape), dtype)
+        W, A = zeros((K, mixes, 3 * c_in, c_out), dtype), copies.reshape(K, mixes, 3 * c_in, run)
+        Z, dW_by_band = zeros((K, mixes, c_out, run), dtype), zeros((count, *W.shape), dtype)
         self._forward.append(mixing(taps, self._W.reshape(K, 3, -1, copy=False), W))
         for number, band in enumerate(self._bands):
-            mixes = slice(number * MIXES, (number + 1) * MIXES)
-            mixed, out_of = mixed_A[:, mixes], winograd.OUT[: band.Z.shape[1]].astype(dtype)
+            own = slice(number * mixes, (number + 1) * mixes)
+            mixed, out_of = mixed_A[:, own], out[: band.Z.shape[1]]
             shift = _shift(mixed, copies, at.batch)
-            band.forward.extend([mixing(into[mixes], self._A, mixed), *shift])
+            band.forward.extend([mixing(into[own], self._A, mixed), *shift])
             band.forward.extend([tiles.product(W.mT, A, Z), mixing(out_of, Z, band.Z)])
             band.backward.extend([mixing(out_of.T, band.dZ, Z), *shift])
             band.backward.append(partial(np.matmul, A, Z.mT, dW_by_band[number]))
@@ -135,8 +137,18 @@ class _WinogradPass(_ConvPass):
             last += [partial(dW_by_band.sum, 0, out=W), mixing(taps.T, W, self._dW.reshape(K, 3, -1, copy=False))]
         if at.below.gradient is not None:
             dA = by_channel(at.below.gradient, layer.inputs)
-            last += [mixing(into.T[y : y + ROWS], mixed_A, dA[:, y : y + ROWS]) for y in range(0, height, ROWS)]
+            last += [mixing(into.T[y : y + rows], mixed_A, dA[:, y : y + rows]) for y in range(0, height, rows)]
         self._finish(last)
+
+
+def _is_pooled(at: Binding) -> bool:
+    return at.above is not None and at.above.pools
+
+
+def _rows_needed(at: Binding, layer: Layer) -> int:
+    """Pooling leaves out an odd last row."""
+    height = layer.outputs[0]
+    return height - height % 2 if _is_pooled(at) else height
 
 
 def _shift(A: Array, copies: Array, pixel: int) -> list[Call]:
