@@ -151,10 +151,10 @@ def conv_cost_and_gradients(network, parameters, X, y, lambda_over_m):
 
 def orthogonalized(G):
     U, S, Vt = np.linalg.svd(G, full_matrices=False)
-    S /= np.linalg.norm(S)
-    for _ in range(4):
-        S = 3.4445 * S - 4.775 * S**3 + 2.0315 * S**5
-    return U * S @ Vt
+    S /= np.linalg.norm(S, 4)
+    for a, b, c in (8.1353, -23.5905, 17.269), (3.7278, -2.7603, 0.5325), (2.8263, -2.0925, 0.4584):
+        S = a * S + b * S**3 + c * S**5
+    return 0.9 * U * S @ Vt
 
 
 def update(W, b, dW, db, v, s, t, stack, net):

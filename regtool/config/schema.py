@@ -198,7 +198,7 @@ class NetworkConfig(Section):
     ensemble: Annotated[int, Field(ge=1, le=64), NotBoolean] = about(
         1, "Train this many nets, in each fold, and average their logits."
     )
-    input_scale: bool = about(False, "Learn a scale for each input.")
+    input_scale: bool = about(False, "Learn a scale for each input. Not with `conv`.")
 
     @property
     def blocks(self) -> list[tuple[int, ...]]:
@@ -339,6 +339,12 @@ class Config(Section):
                 f"{(counted(blocks, 'block') + ' and ') * bool(blocks)}{counted(layers - blocks, 'hidden layer')}.\n"
                 f"Give one per {'block and ' * bool(blocks)}hidden layer, such as {example}, or one number for all.",
             )
+        return self
+
+    @model_validator(mode="after")
+    def _inputs_to_scale(self) -> Self:
+        if self.network.input_scale and self.network.conv:
+            raise Conflict("network.input_scale", "is for dense nets, but this one has network.conv.\nTurn it off.")
         return self
 
     @model_validator(mode="after")

@@ -39,7 +39,7 @@ def products(settings: StackSettings) -> int:
     """Multiplications in one model's step."""
     net = settings.architecture
     shapes = [sorted(span.slot.shape) for span in net.weights[:-1]] if settings.optimizer == "muon" else []
-    return net.ensemble * (3 * net.products * settings.batch_size + sum(n * n * (11 * n + 2 * m) for n, m in shapes))
+    return net.ensemble * (3 * net.products * settings.batch_size + sum(n * n * (8 * n + 2 * m) for n, m in shapes))
 
 
 def _working_values(settings: StackSettings) -> int:

@@ -11,34 +11,35 @@ import numpy as np
 
 from regtool.array_types import Array
 
-# Each Newton-Schulz step maps a singular value s to a·s + b·s³ + c·s⁵, which takes all but the smallest to about 1.
-_A, _B, _C = 3.4445, -4.775, 2.0315
-_STEPS = 4
+# Each step maps a singular value s to a·s + b·s³ + c·s⁵, which is as near to 1 as can be on what the last one left
+# (Amsel et al. 2025). Together they take all from 0.008 to 1 to within 0.35 of 1.
+_STEPS = (8.1353, -23.5905, 17.269), (3.7278, -2.7603, 0.5325), (2.8263, -2.0925, 0.4584)
+_USUAL_SIZE = 0.9  # of the singular values under Jordan's steps, so that learning rates mean the same
 
 
 def orthogonalized(G: Array, length: float) -> Array:
-    """X ← (a + b·XXᵀ + c·(XXᵀ)²)·X from X = G / ‖G‖, worked out on the smaller of XXᵀ and XᵀX alone. Times `length`."""
+    """X ← (a + b·XXᵀ + c·(XXᵀ)²)·X from X = G / √‖GGᵀ‖, worked out on the smaller of XXᵀ and XᵀX. Times `length`."""
     largest, is_tall = max(G.max(), -G.min()), G.shape[0] > G.shape[1]
     if not 0 < largest < np.inf:
         return G
     X = G / largest  # so that the squares neither vanish nor overflow
     gram = X.T.dot(X) if is_tall else X.dot(X.T)
-    squared_norm = float(gram.trace())
+    squared_norm = math.sqrt(np.vdot(gram, gram))
     gram /= squared_norm
-    total = factor = _polynomial(gram)
-    for _ in range(_STEPS - 1):
+    total = factor = _polynomial(gram, *_STEPS[0])
+    for step in _STEPS[1:]:
         gram = factor.dot(gram).dot(factor)
-        factor = _polynomial(gram)
+        factor = _polynomial(gram, *step)
         total = factor.dot(total)
-    total *= length / math.sqrt(squared_norm)
+    total *= _USUAL_SIZE * length / math.sqrt(squared_norm)
     return np.asarray(X.dot(total.T) if is_tall else total.dot(X))
 
 
-def _polynomial(gram: Array) -> Array:
+def _polynomial(gram: Array, a: float, b: float, c: float) -> Array:
     factor: Array = gram.dot(gram.T)  # which is symmetric, and BLAS takes half the time for this form
-    factor *= _C
-    factor += _B * gram
-    factor.ravel()[:: len(factor) + 1] += _A
+    factor *= c
+    factor += b * gram
+    factor.ravel()[:: len(factor) + 1] += a
     return factor
 
 

@@ -51,6 +51,7 @@ class StackSettings:
     class_weights: tuple[float, ...] | None = None
     augmentation: Augmentation | None = None
     dtype: str = "float32"
+    folds: int = 1  # whose curves are averaged
 
 
 @dataclass(frozen=True)

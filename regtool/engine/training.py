@@ -23,7 +23,7 @@ from regtool.engine.signal import DropoutLoss
 from regtool.engine.state import ModelState, StackState, history_columns
 from regtool.engine.update import Updater
 
-_CURVE_ROWS = 1_000  # of the fixed sample on which the train curve is measured
+_CURVE_ROWS = 1_000  # of the fixed sample on which the train curve is measured, in all folds together
 _FEWEST_CURVE_PICTURES = 64
 _DROPOUT_POINTS = 80
 _MANY_STEPS = 30
@@ -162,7 +162,9 @@ def epochs(
 def _curve_rows(settings: StackSettings, train: LabelledRows) -> Array:
     """A conv net takes an eighth of the rows: all of them would make each epoch a third longer."""
     m = len(train.targets)
-    most = min(_CURVE_ROWS, max(_FEWEST_CURVE_PICTURES, m // 8)) if settings.architecture.convolves else _CURVE_ROWS
+    most = _CURVE_ROWS // settings.folds
+    if settings.architecture.convolves:
+        most = min(most, max(_FEWEST_CURVE_PICTURES, m // 8))
     return np.arange(m) if m <= most else np.sort(np.random.default_rng(0).choice(m, most, False))
 
 

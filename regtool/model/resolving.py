@@ -88,6 +88,7 @@ def _stack_settings(config: Config, dataset: Dataset) -> StackSettings:
         class_weights=None if weights is None else tuple(weights.tolist()),
         augmentation=Augmentation(pixels.shape if pixels else None, **warps) if warps else None,
         dtype=training.dtype,
+        folds=len(dataset.folds),
     )
 
 

@@ -106,7 +106,10 @@ def _next_step(
 
 
 def _batches(current: Trial, search: Search, budget: float) -> list[list[Remedy]]:
-    """The quick remedies; λ and keep_prob together; the costly remedies; and last the finer points."""
+    """The quick remedies; λ and keep_prob together; and then the costly remedies and the finer points.
+
+    The costly ones train more or longer, so they go first only against high bias.
+    """
     config, diagnosis = current.run.config, current.diagnosis
     remedies = candidates(diagnosis.evidence, diagnosis.checks)
     refinements = distinct(config, [*remedies, *_refinements(config)])[len(remedies) :]
@@ -117,7 +120,9 @@ def _batches(current: Trial, search: Search, budget: float) -> list[list[Remedy]
         (quick if _cost(changed(config, remedy.set), search) <= limit else costly).append(remedy)
     earlier = [*remedies, *refinements]
     finer = distinct(config, [*earlier, *_finer_points(config, diagnosis.evidence.data)])[len(earlier) :]
-    return [quick, trainable(refinements, config, search), costly, trainable(finer, config, search)]
+    later = [costly, trainable(finer, config, search)]
+    underfits = diagnosis.verdicts and diagnosis.verdicts.bias.level != "low"
+    return [quick, trainable(refinements, config, search), *(later if underfits else later[::-1])]
 
 
 def _cost(config: Config, search: Search) -> float:
@@ -146,7 +151,7 @@ def _refinements(config: Config) -> list[Remedy]:
 
 
 def _finer_points(config: Config, data: DataFacts) -> Iterator[Remedy]:
-    """What no verdict points to, and is tried only once all else has failed."""
+    """What no verdict points to, and is tried only once the quick remedies have failed."""
     rate, decay, hidden = config.training.learning_rate, config.regularization.weight_decay, config.network.hidden
     rates = round_value(rate / 3), rate, round_value(3 * rate)
     for own_rate, own_decay in product(rates, (round_value(factor * (decay or 0.1)) for factor in (1 / 3, 1, 3, 10))):

@@ -69,6 +69,7 @@ def test_flat_rows_of_another_size_can_be_dev_and_bring_their_test_part():
         (GLYPHS | {"conv": [[]]}, "network.conv"),
         (GLYPHS | {"conv": [4, 0]}, "network.conv"),
         (GLYPHS | {"keep_prob": [0.5, 0.5]}, "2 blocks and 1 hidden layer"),
+        (GLYPHS | {"input_scale": True}, "is for dense nets"),
         ({"batch_norm": True, "batch_size": 1}, "batch_size is 1"),
     ],
 )

@@ -75,7 +75,7 @@ def test_decimal_commas_and_days_first_are_converted_by_the_usage():
     assert_repeated(train_on(path := write("t.csv", "\n".join(["a,day,b,clock,y", *rows]))), path)
 
 
-@pytest.mark.parametrize("changes", [{}, {"conv": [[4, 3], 5], "batch_norm": True}, {"conv": [4], "input_scale": True}])
+@pytest.mark.parametrize("changes", [{}, {"conv": [[4, 3], 5], "batch_norm": True}, {"input_scale": True}])
 def test_pictures(changes):
     X = np.random.default_rng(0).integers(0, 256, (90, 11, 14, 3), np.uint8)
     run = regtool.train(

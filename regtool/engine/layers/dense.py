@@ -14,6 +14,7 @@ import numpy as np
 
 from regtool.array_types import Array
 from regtool.engine.layer import Binding, Call, Init, InputPass, Layer, ListedPass, Pass, Shape, Slot, start_weights
+from regtool.engine.layers.input_scale import InputScalePass
 
 _SMALL_PRODUCT = 8_192
 
@@ -34,11 +35,14 @@ class _DensePass(ListedPass):
     def __init__(self, at: Binding, units: int) -> None:
         super().__init__()
         Wb, below = at.theta.reshape(len(at.theta), -1, units), at.below  # (K, n_in + 1, units)
+        dWb = None if at.d_theta is None else at.d_theta.reshape(Wb.shape)
+        if isinstance(below, InputScalePass):
+            Wb, below = below.scaled(Wb, dWb), below.below
         self.output, self.gradient = at.buffers(units)
         self._forward += _product(Wb.mT, below, self.output[:, :units])
-        if at.d_theta is not None and self.gradient is not None:
+        if dWb is not None and self.gradient is not None:
             dZ = self.gradient[:, :units]
-            self._backward += _product(below, dZ.mT, at.d_theta.reshape(Wb.shape))
+            self._backward += _product(below, dZ.mT, dWb)
             if below.gradient is not None:
                 self._backward += _product(Wb[:, :-1], dZ, below.gradient[:, :-1])
 

@@ -1,12 +1,16 @@
 """A learnt scale for each input, so that the net can turn a whole column up or down with one number.
 
-    A ← s · A        s = 1 + 4u        du = 4 · Σ dA · A
+    A ← s · A        s = 1 + 4u
 
 The 4 lets the scales move that much faster than the other parameters under Adam. Like biases, they are not penalized.
+It is cheaper to scale the rows of the next layer's W, since then no gradient has to reach the inputs:
+
+    V = s · W        dW = s · dV        du = 4 · Σ W · dV        over each row
 """
 
 import numpy as np
 
+from regtool.array_types import Array
 from regtool.engine.arrays import zeros
 from regtool.engine.layer import Binding, Layer, Masks, Pass, Shape, Slot
 
@@ -19,22 +23,26 @@ class InputScale(Layer):
         self.slots = (Slot("u", (self.width, 1), "biases"),)
 
     def bind(self, at: Binding) -> Pass:
-        return _InputScalePass(at, self.width)
+        return InputScalePass(at, self.width)
 
 
-class _InputScalePass(Pass):
-    """Only for the inputs: it passes no gradient down."""
+class InputScalePass(Pass):
+    """It has no output. The dense layer above reads the pass `below`, with weights that it has `scaled`."""
 
     def __init__(self, at: Binding, units: int) -> None:
-        self._at, self._scales = at, np.ones((len(at.theta), units + 1, 1), at.theta.dtype)
-        self.output = zeros((len(at.theta), at.batch, units + 1), at.theta.dtype).mT  # in memory as the inputs are
-        self.gradient = None if at.d_theta is None else zeros((len(at.theta), at.batch, units + 1), at.theta.dtype).mT
+        self.below, self._u, self._du = at.below, at.theta, at.d_theta
+        self._scales = np.ones((len(at.theta), units + 1, 1), at.theta.dtype)  # the last is the biases'
+
+    def scaled(self, W: Array, dW: Array | None) -> Array:
+        """V, which each forward pass renews. The layer above is to leave dV in `dW`."""
+        self._W, self._dW, self._V = W, dW, zeros(W.shape, W.dtype)
+        return self._V
 
     def forward(self, masks: Masks) -> None:
-        self._scales[:, :-1, 0] = 1 + SPEED * self._at.theta
-        np.multiply(self._at.below.output, self._scales, out=self.output)
+        self._scales[:, :-1, 0] = 1 + SPEED * self._u
+        np.multiply(self._W, self._scales, out=self._V)
 
     def backward(self) -> None:
-        assert self.gradient is not None and self._at.d_theta is not None
-        self.gradient *= self._at.below.output
-        np.multiply(self.gradient.sum(axis=2)[:, :-1], SPEED, out=self._at.d_theta)
+        assert self._dW is not None
+        np.multiply(np.vecdot(self._W, self._dW)[:, :-1], SPEED, out=self._du)
+        self._dW *= self._scales
