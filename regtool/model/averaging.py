@@ -1,4 +1,4 @@
-"""What the average of the folds' models wins over each alone, which no held-out row of the folds can show."""
+"""How the average of the folds' models differs from each alone, which no held-out row of the folds can show."""
 
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from regtool.model.model import Model
 from regtool.model.outputs import EpochJudge
 
 _DRAWS = 8  # of a label for each row
+_ROWS_TO_MATCH, _CELLS_TO_MATCH = 4_000, 400_000
 
 
 def fold_models(model: Model, folds: int) -> list[Model]:
@@ -20,6 +21,16 @@ def fold_models(model: Model, folds: int) -> list[Model]:
 def fold_outputs(model: Model, folds: int, split: Split) -> Array:
     """Each fold's probabilities or values, (folds, rows, …)."""
     return np.array([member.score(split).outputs for member in fold_models(model, folds)])
+
+
+def as_likely_as_members(model: Model, folds: int, rows: Split) -> Model:
+    """The members are calibrated. But the mean of their logits makes a rare class rarer still, which this undoes."""
+    sample = rows.subset(rows.sample(min(_ROWS_TO_MATCH, _CELLS_TO_MATCH // model.architecture.widths[-1])))
+    each = [member.logits(sample) for member in fold_models(model, folds)]
+    if not np.isfinite(each).all():
+        return model
+    shares = np.mean([np.exp(model.calibration.log_probabilities(Z)).mean(axis=1) for Z in each], axis=0)
+    return replace(model, calibration=model.calibration.matched(np.mean(each, axis=0), shares))
 
 
 def averaging_gain(judge: EpochJudge, each: Array, average: Array) -> float:

@@ -1,6 +1,6 @@
 """From logits to probabilities that mean what they say, and from those to decisions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -61,6 +61,18 @@ class Calibration:
             if np.abs(move).max() < 1e-3:
                 break
         return Calibration(1 / sharpness, tuple(offsets.tolist()) if offsets.any() else (), self.costs)
+
+    def matched(self, Z: Array, shares: Array) -> Calibration:
+        """With the offsets under which these rows' mean probabilities are `shares`."""
+        found = self
+        for _ in range(_ROUNDS):
+            P = np.exp(found.log_probabilities(Z))
+            # Half of Newton's step for each class alone, since the others move too.
+            move = (Z.shape[1] * shares - P.sum(axis=1)) / ((P * (1 - P)).sum(axis=1) + _PRIOR_ROWS) / 2
+            if np.abs(move).max() < 1e-3:
+                break
+            found = replace(found, offsets=tuple((move.clip(-1, 1) + (found.offsets or 0)).tolist()))
+        return found
 
 
 def _by_class(Z: Array) -> Array:

@@ -19,7 +19,7 @@ from regtool.engine.gradient_check import GradientCheck
 from regtool.engine.penalties import penalty
 from regtool.engine.settings import ModelSettings, StackSettings
 from regtool.engine.state import ModelState, StackState, history_columns
-from regtool.model.averaging import averaging_gain, fold_outputs
+from regtool.model.averaging import as_likely_as_members, averaging_gain, fold_outputs
 from regtool.model.illustrations import Illustrations, illustrate
 from regtool.model.model import Model
 from regtool.model.outputs import EpochJudge
@@ -27,6 +27,7 @@ from regtool.model.resolving import ResolvedConfig, resolve
 
 _DEV_ROWS_ALWAYS_WATCHED = 20_000
 _ROWS_FOR_DEAD_UNITS = 500
+_CLASS_ROWS_FOR_OFFSETS = 100
 _FEWEST_LAYERS_FOR_SIGNAL = 3
 _SPLITS: tuple[str, ...] = ("train", "train_dev", "dev", "test", "folds")
 
@@ -105,6 +106,11 @@ def deliver(config: Config, dataset: Dataset, folds: Sequence[FoldNets], score_t
     diverged = Fit(resolved.written, replace(facts, status="diverged"), dict(zip(columns, history.T, strict=True)))
     with blas_threads(resolved.threads), np.errstate(all="ignore"):
         model, results = _calibrated(resolved, dataset, folds)
+        if unseen := dataset.unseen:
+            each, average = fold_outputs(model, len(folds), unseen), model.score(unseen).outputs
+            facts = replace(facts, averaging=averaging_gain(resolved.judge, each, average))
+        if dataset.classes and len(folds) > 1:
+            model = as_likely_as_members(model, len(folds), dataset.splits["dev"])
         for name in ("train_dev", "test") if score_test else ("train_dev",):
             if name in dataset.splits:
                 results[name] = model.score(dataset.splits[name])
@@ -115,9 +121,6 @@ def deliver(config: Config, dataset: Dataset, folds: Sequence[FoldNets], score_t
         facts = replace(
             facts, dead_units=evaluator.dead_units(model.theta, train.inputs, train.sample(_ROWS_FOR_DEAD_UNITS))
         )
-        if unseen := dataset.unseen:
-            each, average = fold_outputs(model, len(folds), unseen), model.score(unseen).outputs
-            facts = replace(facts, averaging=averaging_gain(resolved.judge, each, average))
         shown = illustrate(model, dataset, results["dev"], resolved.stack.augmentation).allowed_by(resolved.written)
         shown = replace(shown, dropout_losses=folds[0].dropout_losses.T if folds[0].dropout_losses.size else None)
     in_order = {name: results[name] for name in _SPLITS if name in results}
@@ -135,6 +138,8 @@ def _calibrated(
     if dataset.classes and all(np.isfinite(Z).all() for Z in logits):
         # A temperature changes no plain decision. Offsets are for where training bent the odds, or the cut is moved.
         with_offsets = bool(calibration.offsets or calibration.costs or stack.label_smoothing)
+        # Folds hold out every row, which is mostly too many for offsets to flatter.
+        with_offsets |= len(folds) > 1 and bool(dataset.class_counts.min() >= _CLASS_ROWS_FOR_OFFSETS)
         calibration = calibration.fitted(np.hstack(logits), dataset.splits["dev"].truth, with_offsets)
     trained, held_out = [], []
     for member, Z, rows in zip(members, logits, dataset.folds, strict=True):

@@ -156,3 +156,11 @@ def test_the_page_shows_classes_reliability_and_the_cut():
     assert "cut in use: 20%" in (run.path / "figures" / "cut.svg").read_text(encoding="utf-8")
     run = regtool.train(X=X, y=X[:, 0], set=QUICK)
     assert "R² <b>0.9" in (run.path / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_average_of_folds_that_disagree_does_not_make_a_rare_class_rarer():
+    X, y, _ = rare_rows(12_000, 0)
+    X = np.hstack([X, np.random.default_rng(1).standard_normal((len(X), 12))])
+    # Large starting weights, hardly trained, leave each net with errors of its own.
+    run = trained_on(X[:6_000], y[:6_000], folds=4, init_scale=3, hidden=[64], epochs=8, rivals=False)
+    assert run.predict_proba(X[6_000:])[:, 1].mean() == pytest.approx((y[:6_000] == "Yes").mean(), rel=0.04)
