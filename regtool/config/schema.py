@@ -342,12 +342,6 @@ class Config(Section):
         return self
 
     @model_validator(mode="after")
-    def _inputs_to_scale(self) -> Self:
-        if self.network.input_scale and self.network.conv:
-            raise Conflict("network.input_scale", "is for dense nets, but this one has network.conv.\nTurn it off.")
-        return self
-
-    @model_validator(mode="after")
     def _batches_to_normalize(self) -> Self:
         if self.network.batch_norm and self.network.hidden and self.training.batch_size == 1:
             raise Conflict(

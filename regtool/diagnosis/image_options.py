@@ -15,7 +15,9 @@ def convolutions(config: Config, data: DataFacts) -> Remedy | None:
     if config.network.conv or data.side < SMALLEST_SIDE:
         return None
     changes = {"network.conv": blocks(data.side), "network.batch_norm": config.training.batch_size != 1}
-    return Remedy("Convolutions, which learn a pattern once for all places in a picture", changes)
+    return Remedy(
+        "Convolutions, which learn a pattern once for all places in a picture", changes | {"network.input_scale": False}
+    )
 
 
 def stronger_warps(config: Config) -> Remedy | None:

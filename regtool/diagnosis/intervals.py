@@ -106,7 +106,8 @@ def paired_gain(before: Array, after: Array, groups: Array | None = None, tried:
             int(np.count_nonzero(sizes)),
         )
     # One more row like the most different one, so that a handful of disagreements never looks certain.
-    parts = [((residuals @ residuals + np.square(differences).max()) / rows**2, units - 1)]
+    # Where there is none, the next row could still be a whole error.
+    parts = [((residuals @ residuals + (np.square(differences).max() or 1)) / rows**2, units - 1)]
     if (seeds := len(before)) > 1:  # trials share their seeds, so those pair too
         parts.append(((before.mean(axis=1) - after.mean(axis=1)).var(ddof=1) / seeds, seeds - 1))
     # Banerjee's sum, which holds its level however few the seeds or groups.

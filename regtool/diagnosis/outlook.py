@@ -13,7 +13,7 @@ Decision = Literal["fix_first", "match_dev", "change_model", "more_rows", "done"
 THIS_MODEL = "this model"
 MORE_ROWS = 4  # times as many
 # Above its floor, error falls as a power of the rows, so each quadrupling wins a share of what the last one did.
-_REPEATED = Estimate(0.42, 0.1, 1.3)
+_REPEATED = Estimate(0.48, 0.1, 1.3)
 _WEIGHT = 0.85  # of the curve and of the rivals' disagreement, which are two signs of the same thing
 _STEEPEST, _MOST_WON = 1.0, 0.75
 _CLEARLY = 1.5  # times as much

@@ -81,8 +81,6 @@ def compare(
 
     def gain(at: int, name: str, split: str) -> Estimate:
         paired = paired_gain(own[split][None], rivals.scores[split][at : at + 1], groups[split])
-        if paired.low == paired.high:  # right and wrong on the very same rows, but the next row could differ
-            paired = Estimate(0, -(half := Z_95 / len(own[split])), half)
         return paired - (facts.corrections[name].applied(split) - corrections.applied(split))
 
     found, scores = {}, dict(zip(facts.corrections, rivals.scores[like_train], strict=True))

@@ -26,11 +26,11 @@ def fold_outputs(model: Model, folds: int, split: Split) -> Array:
 def as_likely_as_members(model: Model, folds: int, rows: Split) -> Model:
     """The members are calibrated. But the mean of their logits makes a rare class rarer still, which this undoes."""
     sample = rows.subset(rows.sample(min(_ROWS_TO_MATCH, _CELLS_TO_MATCH // model.architecture.widths[-1])))
-    each = [member.logits(sample) for member in fold_models(model, folds)]
+    each = np.array([member.logits(sample) for member in fold_models(model, folds)])
     if not np.isfinite(each).all():
         return model
     shares = np.mean([np.exp(model.calibration.log_probabilities(Z)).mean(axis=1) for Z in each], axis=0)
-    return replace(model, calibration=model.calibration.matched(np.mean(each, axis=0), shares))
+    return replace(model, calibration=model.calibration.matched(each.mean(axis=0), shares))
 
 
 def averaging_gain(judge: EpochJudge, each: Array, average: Array) -> float:

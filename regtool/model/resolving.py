@@ -140,6 +140,8 @@ def _require_pictures_to_pool(config: Config, dataset: Dataset) -> None:
             "network.conv needs images, but the data is a table.\n"
             "Remove it; or, if the columns are pixels, give data.image_shape: [height, width]."
         )
+    if config.network.input_scale:
+        raise InputError("network.input_scale is for dense nets, but this one has network.conv.\nTurn it off.")
     height, width, _ = pixels.shape
     if blocks > (most := min(height, width).bit_length() - 1):
         raise InputError(

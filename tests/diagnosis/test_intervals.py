@@ -40,6 +40,7 @@ def test_pairing_sees_a_gain_that_separate_intervals_miss():
     assert (wilson(0.3, 1000) - wilson(0.285, 1000)).low < 0 < gain.low
     assert paired_gain(before, after, tried=20).low < gain.low
     assert paired_gain(before, before * (np.arange(1000) >= 4)).low < 0  # four rows prove nothing
+    assert paired_gain(before, before).high == pytest.approx(1.96 / 1000, rel=0.01)  # the next row could differ
 
 
 def test_balanced_error_weighs_each_class_alike():

@@ -124,7 +124,7 @@ def test_rivals_that_disagree_raise_the_forecast():
         diagnose(replace(evidence, comparison=replace(evidence.comparison, disagreement=own))).outlook
         for own in (0, 0.4)
     )
-    assert apart.rows.value - agreeing.rows.value == pytest.approx(0.36 * 0.4 * apart.best_known.value, rel=0.1)
+    assert apart.rows.value - agreeing.rows.value == pytest.approx(0.41 * 0.4 * apart.best_known.value, rel=0.1)
     assert 0 <= evidence.comparison.disagreement < 0.1
 
 
