@@ -17,7 +17,7 @@ import numpy as np
 from joblib import Parallel, delayed
 from outlook_nets import further_rows, kinds, train
 from outlook_peers import best_gap_rule, right_at_best, skore_answer
-from outlook_samples import DRAWS, Sample, samples
+from outlook_samples import REAL, Sample, samples
 from outlook_truth import true_error, truth_of
 
 import regtool
@@ -136,7 +136,7 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     for name in ("data", "folder"):
         parser.add_argument(name, type=Path)
-    parser.add_argument("part", choices=DRAWS)
+    parser.add_argument("part", choices=REAL)
     for flag in ("--skore", "--misses"):
         parser.add_argument(flag, action="store_true")
     options = parser.parse_args()
