@@ -4,7 +4,7 @@ import math
 from dataclasses import astuple, dataclass
 from typing import Literal
 
-from regtool.diagnosis.evidence import Evidence
+from regtool.diagnosis.evidence import DataFacts, Evidence
 from regtool.diagnosis.intervals import Estimate
 from regtool.diagnosis.rivals import CONSTANT, Comparison, Rival
 
@@ -14,7 +14,8 @@ THIS_MODEL = "this model"
 MORE_ROWS = 4  # times as many
 # Above its floor, error falls as a power of the rows, so each quadrupling wins a share of what the last one did.
 _REPEATED = Estimate(0.48, 0.1, 1.3)
-_WEIGHT = 0.85  # of the curve and of the rivals' disagreement, which are two signs of the same thing
+# Of the signs, which are in the Brier score. The more boundaries between classes, the more errors a gain in it turns.
+_WEIGHT_IN_REGRESSION, _WEIGHT_OF_TWO_CLASSES, _WEIGHT_OF_MORE_CLASSES = 0.9, 0.8, 1.3
 _STEEPEST, _MOST_WON = 1.0, 0.75
 _CLEARLY = 1.5  # times as much
 _LUCK_OF_THE_DRAW = 0.03  # of the error: a curve is of one draw of its rows
@@ -84,7 +85,7 @@ def find_outlook(evidence: Evidence, human: float | None, tolerance: float) -> O
         name, model = THIS_MODEL, Estimate(0, min(model.low, 0), max(model.high, 0))
     model = model.at_most(own.high) if model.value <= own.value else model.at_most(own.value)
     best_known = _scaled(own, own.value - model.value)
-    rows = _forecast(best_known, evidence.data.rows["train"], comparison)
+    rows = _forecast(best_known, evidence.data, comparison)
     if human is not None:
         rows = rows.at_most(max(0, best_known.value - human))
     over_constant = rivals[CONSTANT].gain.shifted(-model.value)
@@ -142,16 +143,19 @@ def _scaled(error: Estimate, value: float) -> Estimate:
     return Estimate(value, low, high).at_least(0)
 
 
-def _forecast(best_known: Estimate, rows: int, comparison: Comparison) -> Estimate:
+def _forecast(best_known: Estimate, data: DataFacts, comparison: Comparison) -> Estimate:
     error = best_known.value
     at_stake = max(error, best_known.high / 4)  # where no row is wrong, about one could have been
     if (curve := comparison.curve) is None:
         return Estimate(0, 0, at_stake)
     # A curve on fewer rows than the run's flattens further on the way there.
-    skipped = max(0, math.log(rows / curve.rows[-1], MORE_ROWS) - 0.25)
+    skipped = max(0, math.log(data.rows["train"] / curve.rows[-1], MORE_ROWS) - 0.25)
     # What the last quadrupling won, as a multiple of the error that it left.
     won = Estimate(*(math.expm1(min(own, _STEEPEST)) for own in astuple(curve.fall.at_least(0))))
-    won = Estimate(*(_WEIGHT * (own + comparison.disagreement) for own in astuple(won)))
+    signs = (own + comparison.disagreement for own in astuple(won))
+    weight = {0: _WEIGHT_IN_REGRESSION, 2: _WEIGHT_OF_TWO_CLASSES}.get(len(data.classes), _WEIGHT_OF_MORE_CLASSES)
+    # A steep fall is the more likely to have come near its floor.
+    won = Estimate(*(weight * own / (1 + own / 2) for own in signs))
     value, low, high = (share ** (1 + skipped) * won.value for share in astuple(_REPEATED))
     low = value - math.hypot(value - low, _REPEATED.value * (won.value - won.low))
     high = value + math.hypot(high - value, _REPEATED.value * (won.high - won.value), _LUCK_OF_THE_DRAW)

@@ -15,7 +15,8 @@ from regtool.analysis import standing
 from regtool.analysis.learning_curve import disagreement
 from regtool.diagnosis.diagnose import diagnose
 from regtool.diagnosis.intervals import Estimate, paired_gain
-from regtool.diagnosis.rivals import luck_of_gain
+from regtool.diagnosis.outlook import find_outlook
+from regtool.diagnosis.rivals import LearningCurve, luck_of_gain
 from tests.helpers import cli, cli_json, codes, noise, refusal, write_table
 
 SOUND = {"hidden": [32], "learning_rate": 0.02, "epochs": 15, "schedule": "cosine", "lambda": 3}
@@ -124,8 +125,18 @@ def test_rivals_that_disagree_raise_the_forecast():
         diagnose(replace(evidence, comparison=replace(evidence.comparison, disagreement=own))).outlook
         for own in (0, 0.4)
     )
-    assert apart.rows.value - agreeing.rows.value == pytest.approx(0.41 * 0.4 * apart.best_known.value, rel=0.1)
+    assert apart.rows.value - agreeing.rows.value == pytest.approx(0.38 * 0.4 / 1.2 * apart.best_known.value, rel=0.1)
     assert 0 <= evidence.comparison.disagreement < 0.1
+
+
+@pytest.mark.parametrize(("classes", "factor"), [("ab", 0.384), ("abc", 0.624)])
+def test_the_forecast_follows_its_formula(classes, factor):
+    evidence = fit(*noisy_line(600), **SOUND).report.evidence
+    curve = LearningCurve("trees", (100, evidence.data.rows["train"]), (0.3, 0.2), Estimate.exact(np.log(1.6)))
+    comparison = replace(evidence.comparison, curve=curve, disagreement=0.4)
+    data = replace(evidence.data, classes=tuple(classes))
+    outlook = find_outlook(replace(evidence, data=data, comparison=comparison), None, 0.02)
+    assert outlook.rows.value == pytest.approx(factor / 1.5 * outlook.best_known.value)
 
 
 def test_signal_that_changes_no_decision_is_not_called_nothing():
