@@ -14,10 +14,12 @@ _MOST_PICTURES_TO_ENLARGE = 5_000
 def convolutions(config: Config, data: DataFacts) -> Remedy | None:
     if config.network.conv or data.side < SMALLEST_SIDE:
         return None
-    changes = {"network.conv": blocks(data.side), "network.batch_norm": config.training.batch_size != 1}
-    return Remedy(
-        "Convolutions, which learn a pattern once for all places in a picture", changes | {"network.input_scale": False}
-    )
+    changes = {
+        "network.conv": blocks(data.side),
+        "network.batch_norm": config.training.batch_size != 1,
+        "network.input_scale": False,
+    }
+    return Remedy("Convolutions, which learn a pattern once for all places in a picture", changes)
 
 
 def stronger_warps(config: Config) -> Remedy | None:

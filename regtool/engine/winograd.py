@@ -34,9 +34,10 @@ def matrices(rows: int, height: int, dtype: DTypeLike) -> tuple[Array, Array, Ar
         """The last point is infinity, where only the highest power counts."""
         return np.vstack([np.vander(_POINTS[: mixes - 1], count, increasing=True), np.eye(count)[-1]])
 
+    one_band = np.linalg.inv(powers(mixes)).T
     into = np.zeros((bands, mixes, rows * bands + 2), dtype)
     for band in range(bands):
-        into[band, :, rows * band : rows * band + mixes] = np.linalg.inv(powers(mixes)).T
+        into[band, :, rows * band : rows * band + mixes] = one_band
     return powers(3).astype(dtype), into.reshape(bands * mixes, -1)[:, 1 : height + 1], powers(rows).T.astype(dtype)
 
 

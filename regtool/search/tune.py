@@ -108,7 +108,7 @@ def _next_step(
 def _batches(current: Trial, search: Search, budget: float) -> list[list[Remedy]]:
     """The quick remedies; λ and keep_prob together; and then the costly remedies and the finer points.
 
-    The costly ones train more or longer, so they go first only against high bias.
+    The costly ones train more or longer, so they go last where bias is low.
     """
     config, diagnosis = current.run.config, current.diagnosis
     remedies = candidates(diagnosis.evidence, diagnosis.checks)
