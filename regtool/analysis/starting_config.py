@@ -73,7 +73,8 @@ def starting_config(config: Config, given: Changes, plain: bool) -> StartingConf
     settings = _data_settings(config, dataset) | resized | split
     # Sized to the folds' own rows, as the rivals' net is: then a run of this config need not be trained twice.
     folds = recipe_for(dataset, given, plain).get("data.folds", config.data.folds)
-    chosen = recipe_for(datasets.dataset(changed(config, split | {"data.folds": folds})), given, plain)
+    folded = datasets.dataset(changed(config, split | {"data.folds": folds}))
+    chosen = recipe_for(folded, given, plain)
     flip_is_open = not {"regularization.augmentation", "regularization.augmentation.flip"} & set(given)
     if dataset.preprocessing.pixels and flip_is_open and not plain:
         mirroring = try_mirroring(config, dataset)
@@ -82,7 +83,7 @@ def starting_config(config: Config, given: Changes, plain: bool) -> StartingConf
     settings = {**given, **settings, **{key: value for key, value in given.items() if key != "data.drop"}}
     final = changed(config, settings)
     resolve(final, datasets.dataset(final))
-    notices = [notice.text for notice in dataset.notices()]
+    notices = [notice.text for notice in folded.notices()]
     findings = [*notices, *on_size, *reasons, *_description(datasets.dataset(final)), *_warnings(dataset, facts)]
     return StartingConfig(final, ["data.path", *settings], findings, dataset)
 

@@ -62,6 +62,15 @@ def test_whole_numbers_with_an_order_stay_numbers_even_among_copies():
     assert [dataset_of(path).preprocessing.table.categories for path in (smooth, copied)] == [(), ()]
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_long_tail_in_which_a_rare_class_is_common_stays_a_number(seed):
+    draw = np.random.default_rng(seed)
+    seconds = draw.lognormal(5.2, 0.9, 5_000).round()
+    bought = draw.random(5_000) < np.clip(seconds / 1_500 - 0.1, 0.01, 0.5)
+    path = write_table("t.csv", seconds=seconds, y=np.where(bought, "yes", "no"))
+    assert dataset_of(path, folds=4).preprocessing.table.categories == ()
+
+
 def test_levels_that_tell_nothing_are_pooled_with_a_notice_and_a_key():
     path = write_table("t.csv", c=[f"k{n}" for n in random().integers(0, 250, 6000)], y=noise(6000))
     dataset = dataset_of(path)

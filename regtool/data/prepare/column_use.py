@@ -65,7 +65,7 @@ def tell_target(codes: Array, truth: Array, is_class: bool) -> bool:
     _, level_of_row, counts = np.unique(codes, return_inverse=True, return_counts=True)
     chance = 4 * (2 * len(counts)) ** 0.5 / len(codes)
     targets = _targets(truth, is_class) if len(counts) < len(codes) else []
-    return any(1 - _within(own, level_of_row, counts)[1] / own.var() > max(0.05, chance) for own in targets)
+    return any(_explained(own, level_of_row, counts) > max(0.05, chance) for own in targets)
 
 
 def _targets(truth: Array, is_class: bool) -> list[Array]:
@@ -75,20 +75,30 @@ def _targets(truth: Array, is_class: bool) -> list[Array]:
     return [target.astype(float) for target in targets if (target != target[0]).any()]
 
 
-def _within(target: Array, value_of_row: Array, counts: Array) -> tuple[Array, float]:
-    """Each value's mean, and the variance around those."""
+def _by_value(target: Array, value_of_row: Array, counts: Array) -> tuple[Array, Array]:
+    """Each value's mean, and its sum of squares around that."""
     means = np.bincount(value_of_row, target) / counts
-    return means, float(np.square(target - means[value_of_row]).sum() / (len(target) - len(counts)))
+    return means, np.bincount(value_of_row, np.square(target - means[value_of_row]))
+
+
+def _explained(target: Array, value_of_row: Array, counts: Array) -> float:
+    """The share of the target's variance that lies between the values."""
+    within = _by_value(target, value_of_row, counts)[1].sum() / (len(target) - len(counts))
+    return float(1 - within / target.var())
 
 
 def _is_jagged(target: Array, value_of_row: Array, counts: Array) -> bool:
-    means, within = _within(target, value_of_row, counts)
-    # Each jump between neighbouring values, less what chance adds, weighted by how well it is known.
-    weights = 1 / (1 / counts[1:] + 1 / counts[:-1])
-    excess = weights * np.diff(means) ** 2 - within
-    jagged, between = excess.sum() / weights.sum() / 2, target.var() - within
+    """From each jump between neighbouring values, less what chance adds, weighted by how well it is known."""
+    means, squares = _by_value(target, value_of_row, counts)
+    spare_rows = counts[1:] + counts[:-1] - 2
+    judged = spare_rows > 0
+    # By those two values' own rows, since the target may be far less certain at one end of the column.
+    chance = (squares[1:] + squares[:-1])[judged] / spare_rows[judged]
+    weights = 1 / (1 / counts[1:] + 1 / counts[:-1])[judged]
+    excess = weights * np.diff(means)[judged] ** 2 - chance
+    jagged = excess.sum() / weights.sum() / 2 / target.var()
     beyond_chance = excess.mean() > 4 * excess.std() / len(excess) ** 0.5
-    return bool(beyond_chance and jagged > 0.1 * target.var() and jagged > between / 2)
+    return bool(beyond_chance and jagged > max(0.1, _explained(target, value_of_row, counts) / 2))
 
 
 def _is_whole(column: Array) -> bool:
