@@ -65,6 +65,7 @@ def score(name: str, train: Path, test: Path, predictions: Path) -> tuple[float,
 
     Where a class is over ten times another, plain error says nothing, so it is balanced. regtool then moves its cut to
     the prior by itself, and the peers' cuts are moved here.
+    No wrong row counts as one, since a single 0 would decide a geometric mean.
     """
     known, truth, said = pd.read_csv(train)["y"], pd.read_csv(test)["y"].to_numpy(), pd.read_csv(predictions)
     if TABLES[name].regression:
@@ -75,6 +76,5 @@ def score(name: str, train: Path, test: Path, predictions: Path) -> tuple[float,
     balanced = prior.max() > 10 * prior.min()
     decided = said.get("prediction", prior.index[(P / prior.to_numpy() if balanced else P).argmax(axis=1)])
     wrong = np.asarray(decided) != truth
-    if not balanced:
-        return float(wrong.mean()), brier
-    return float(np.mean([wrong[own].mean() for own in Y.T if own.any()])), brier
+    error = np.mean([wrong[own].mean() for own in Y.T if own.any()]) if balanced else wrong.mean()
+    return float(error) or 1 / len(truth), brier

@@ -22,6 +22,7 @@ _FRESH: dict[str, Any] = switched_off("lambda", "l1", "input_keep_prob", "max_no
     "network.activation": "relu",
     "network.init": "auto",
     "network.init_scale": 1,
+    "network.output_init_scale": 1,
     "network.input_scale": False,
     "training.beta1": 0.9,
     "training.clip_norm": None,
@@ -103,7 +104,7 @@ def _for_a_table(rows: int, width: int, classes: int) -> dict[str, Any]:
         "data.normalize": "squashed",
         "data.bins": bins if bins >= 4 else 0,
         "network.input_scale": True,
-        "regularization.label_smoothing": 0.05 if classes >= _MANY_CLASSES else 0,
+        "regularization.label_smoothing": 0.1 if classes >= _MANY_CLASSES else 0,
     }
 
 
@@ -114,10 +115,12 @@ def _for_images(rows: int, classes: int) -> dict[str, Any]:
 
 def _by_muon(rows: int, classes: int) -> dict[str, Any]:
     batches = math.ceil(rows / min(1024, 256 * math.sqrt(max(1, rows / 25_000))))
-    steps = max(120, 300 * math.sqrt(rows / 4_000))
-    units = 256 if classes >= _MANY_CLASSES or rows > MANY_ROWS else 128 if rows > 10_000 else 96
+    many_classes = classes >= _MANY_CLASSES
+    steps = max(300 if many_classes else 120, 300 * math.sqrt(rows / 4_000))
+    units = 256 if rows > (4_000 if many_classes else MANY_ROWS) else 128 if many_classes or rows > 10_000 else 96
     return {
         "network.hidden": [units, units // 2],
+        "network.output_init_scale": 0.1,
         "regularization.keep_prob": 1,
         "regularization.weight_decay": 0.3 if rows <= MANY_ROWS else 0.1,
         "training.optimizer": "muon",

@@ -195,6 +195,7 @@ class NetworkConfig(Section):
     init_scale: Positive = about(
         1.0, "Multiplies the starting weights. In a deep net, 0.5 makes the signal vanish and 1.5 explode."
     )
+    output_init_scale: Positive = about(1.0, "Multiplies the last layer's starting weights, besides `init_scale`.")
     ensemble: Annotated[int, Field(ge=1, le=64), NotBoolean] = about(
         1, "Train this many nets, in each fold, and average their logits."
     )

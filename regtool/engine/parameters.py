@@ -6,11 +6,14 @@ import numpy as np
 
 from regtool.array_types import Array
 from regtool.engine.architecture import Architecture
+from regtool.engine.layers.input_scale import u_for
 from regtool.engine.randomness import Purpose, stream
 from regtool.engine.settings import ModelSettings, StackSettings
 
 
-def starting_weights(settings: StackSettings, nets: Sequence[ModelSettings]) -> Array:
+def starting_weights(
+    settings: StackSettings, nets: Sequence[ModelSettings], input_scales: Array | None = None
+) -> Array:
     architecture = settings.architecture
     theta = np.zeros((len(nets), architecture.size), settings.dtype)
     views: list[list[Array]] = [[] for _ in architecture.layers]
@@ -22,6 +25,9 @@ def starting_weights(settings: StackSettings, nets: Sequence[ModelSettings]) -> 
             layer.start([view[k] for view in own], settings.init, random)
     for span in architecture.weights if settings.init_scale != 1 else ():
         span.of(theta)[:] *= settings.init_scale
+    architecture.weights[-1].of(theta)[:] *= settings.output_init_scale
+    if input_scales is not None:
+        architecture.spans[0].of(theta)[:] = u_for(input_scales)[:, None]
     return theta
 
 

@@ -42,6 +42,7 @@ class StackSettings:
     batch_size: int
     init: Init = "he"
     init_scale: float = 1
+    output_init_scale: float = 1
     optimizer: Literal["sgd", "momentum", "rmsprop", "adam", "muon"] = "adam"
     beta1: float = 0.9
     beta2: float = 0.999

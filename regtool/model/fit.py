@@ -16,6 +16,7 @@ from regtool.diagnosis.measures import Results
 from regtool.engine import training
 from regtool.engine.evaluation import Evaluator
 from regtool.engine.gradient_check import GradientCheck
+from regtool.engine.parameters import starting_weights
 from regtool.engine.penalties import penalty
 from regtool.engine.settings import ModelSettings, StackSettings
 from regtool.engine.state import ModelState, StackState, history_columns
@@ -24,6 +25,7 @@ from regtool.model.illustrations import Illustrations, illustrate
 from regtool.model.model import Model
 from regtool.model.outputs import EpochJudge
 from regtool.model.resolving import ResolvedConfig, resolve
+from regtool.model.starting_scales import starting_scales
 
 _DEV_ROWS_ALWAYS_WATCHED = 20_000
 _ROWS_FOR_DEAD_UNITS = 500
@@ -74,7 +76,8 @@ def train_fold(
     models = [replace(own.model, member=fold * stack.architecture.ensemble) for own in resolved]
     train, dev = (ScaledRows.of(split, judge.target) for split in (parts.train, watched))
     with blas_threads(resolved[0].threads), np.errstate(all="ignore"):
-        fresh = training.start(stack, models, train)
+        scales = starting_scales(parts.train, len(dataset.classes)) if configs[0].network.input_scale else None
+        fresh = training.start(stack, models, train, starting_weights(stack, training.nets_of(stack, models), scales))
         state = restore(fresh)
         for state in training.epochs(stack, models, train, dev, judge, state):  # noqa: B020  (the last is the result)
             on_epoch(state)

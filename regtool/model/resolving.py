@@ -79,6 +79,7 @@ def _stack_settings(config: Config, dataset: Dataset) -> StackSettings:
         batch_size=m if training.batch_size == "full" else min(training.batch_size, m),
         init=config.init,
         init_scale=config.network.init_scale,
+        output_init_scale=config.network.output_init_scale,
         optimizer=training.optimizer,
         beta1=training.beta1,
         beta2=training.beta2 if training.beta2 != "auto" else 0.9 if training.optimizer == "rmsprop" else 0.999,
@@ -113,7 +114,7 @@ def _require_suited(config: Config, dataset: Dataset) -> None:
             f"regularization.augmentation: {listing(sorted(warps))} can change only images, but the data is a table.\n"
             "Use noise instead; or, if the columns are pixels, give data.image_shape: [height, width]."
         )
-    _require_pictures_to_pool(config, dataset)
+    _require_suited_to_conv(config, dataset)
     misfits = {
         "regularization.label_smoothing": regression and config.regularization.label_smoothing,
         "training.class_weights": regression and config.training.class_weights,
@@ -132,7 +133,7 @@ def _require_suited(config: Config, dataset: Dataset) -> None:
         raise InputError("diagnosis.costs and metric: balanced_error both weigh the classes.\nSet the metric to auto.")
 
 
-def _require_pictures_to_pool(config: Config, dataset: Dataset) -> None:
+def _require_suited_to_conv(config: Config, dataset: Dataset) -> None:
     if not (blocks := len(config.network.conv)):
         return
     if not (pixels := dataset.preprocessing.pixels):

@@ -18,6 +18,7 @@ _COMMENTS = {
     "data.normalize": "wild values are drawn in",
     "network.conv": "channels of each block of convolution and pooling",
     "network.input_scale": "a learnt scale for each input",
+    "network.output_init_scale": "the first guesses are nearly constant",
     "network.ensemble": "nets, averaged",
     "regularization.augmentation": "new pictures from old ones, in every epoch",
     "regularization.keep_prob": "dropout",

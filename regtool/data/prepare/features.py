@@ -110,6 +110,10 @@ class TableFeatures:
         numbers = sum(max(len(feature.edges), 1) for feature in self.numbers)
         return numbers + sum(feature.width for feature in self.categories)
 
+    @property
+    def bin_inputs(self) -> slice:
+        return slice(len(self.numbers), self.width - sum(feature.width for feature in self.categories))
+
 
 def unused_columns(table: Table, schema: Schema, rows: Array, settings: DataConfig) -> dict[str, str]:
     """Each with its reason."""

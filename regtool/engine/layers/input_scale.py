@@ -1,11 +1,11 @@
 """A learnt scale for each input, so that the net can turn a whole column up or down with one number.
 
-    A ← s · A        s = 1 + 4u
+    A ← s · A        s = exp(2u)
 
-The 4 lets the scales move that much faster than the other parameters under Adam. Like biases, they are not penalized.
+The 2 lets the scales move that much faster than the other parameters under Adam. Like biases, they are not penalized.
 It is cheaper to scale the rows of the next layer's W, since then no gradient has to reach the inputs:
 
-    V = s · W        dW = s · dV        du = 4 · Σ W · dV        over each row
+    V = s · W        dW = s · dV        du = 2 · Σ V · dV        over each row
 """
 
 import numpy as np
@@ -14,7 +14,15 @@ from regtool.array_types import Array
 from regtool.engine.arrays import zeros
 from regtool.engine.layer import Binding, Layer, Masks, Pass, Shape, Slot
 
-SPEED = 4
+_SPEED = 2
+
+
+def scales_of(u: Array) -> Array:
+    return np.asarray(np.exp(_SPEED * u))
+
+
+def u_for(scales: Array) -> Array:
+    return np.asarray(np.log(scales) / _SPEED)
 
 
 class InputScale(Layer):
@@ -39,10 +47,10 @@ class InputScalePass(Pass):
         return self._V
 
     def forward(self, masks: Masks) -> None:
-        self._scales[:, :-1, 0] = 1 + SPEED * self._u
+        self._scales[:, :-1, 0] = scales_of(self._u)
         np.multiply(self._W, self._scales, out=self._V)
 
     def backward(self) -> None:
         assert self._dW is not None
-        np.multiply(np.vecdot(self._W, self._dW)[:, :-1], SPEED, out=self._du)
+        np.multiply(np.vecdot(self._V, self._dW)[:, :-1], _SPEED, out=self._du)
         self._dW *= self._scales

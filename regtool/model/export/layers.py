@@ -38,7 +38,7 @@ class _Net:
         return self._graph.cast(values, self._dtype)
 
     def _input_scale(self, A: str, layer: Layer, u: Array) -> str:
-        return self._graph("Mul", A, self._stored(1 + input_scale.SPEED * u.T.astype(np.float64)))
+        return self._graph("Mul", A, self._stored(input_scale.scales_of(u.T.astype(np.float64))))
 
     def _channel_rows(self, A: str, layer: Layer) -> str:
         return self._graph("Transpose", self._graph("Reshape", A, [-1, *layer.inputs]), perm=[0, 3, 1, 2])
