@@ -14,6 +14,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from workloads import KEEP_PROB, LAMBDA, WORKLOADS, Workload
 
+from regtool import forks
 from regtool.config.schema import NetworkConfig
 from regtool.engine.architecture import Architecture
 from regtool.engine.penalties import Penalties
@@ -70,7 +71,8 @@ def measure(workload: Workload) -> dict[str, float]:
     steps = min(100, workload.rows // workload.batch)
     runs = {}
     for threads in (1, cores()):
-        runs["floor", threads], runs["regtool", threads] = floor(workload, steps), engine(workload, steps)
+        with threadpool_limits(threads):
+            runs["floor", threads], runs["regtool", threads] = floor(workload, steps), engine(workload, steps)
     times: dict[tuple[str, int], list[float]] = {key: [] for key in runs}
     for _ in range(ROUNDS):
         for key, run in runs.items():
@@ -88,5 +90,6 @@ def show(name: str) -> None:
 
 
 if __name__ == "__main__":
+    forks.allow()  # as the command does
     for chosen in sys.argv[1:] or WORKLOADS:
         show(chosen)

@@ -1,6 +1,6 @@
-"""A conv net's work on several cores, each with its own thread or fork.
+"""A net's work on several cores, each with its own thread or fork.
 
-BLAS's threads speed up only the products. A conv net spends as long between them, so it divides the whole pass.
+BLAS's threads speed up only the products. Conv nets and large dense ones spend much time between them.
 """
 
 import threading
@@ -19,9 +19,9 @@ from regtool.engine.arrays import zeros
 Work = Callable[[int], object]  # takes the core's number; the first is the caller's
 
 
-def core_count(convolves: bool) -> int:
-    """For a conv net, as many as BLAS may use now; else one."""
-    return blas_thread_count() if convolves else 1
+def core_count(divides_work: bool) -> int:
+    """As many as BLAS may use now; or one, for a net that leaves them to BLAS."""
+    return blas_thread_count() if divides_work else 1
 
 
 class Cores:

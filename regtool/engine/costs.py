@@ -1,7 +1,5 @@
 """Rough time and memory, on one core. They steer how work is divided and ordered, never a trial's result."""
 
-import math
-
 import numpy as np
 
 from regtool import limits
@@ -30,7 +28,7 @@ def useful_threads(settings: StackSettings) -> int:
 
 
 def seconds(settings: StackSettings, rows: int, models: int) -> float:
-    net, steps = settings.architecture, math.ceil(rows / settings.batch_size) + 5
+    net, steps = settings.architecture, settings.steps(rows) + 5
     each = products(settings) * _SECONDS_A_PRODUCT + _working_values(settings) * _SECONDS_A_VALUE
     return settings.epochs * steps * (12 * len(net.widths) * _SECONDS_A_CALL + models * each)
 

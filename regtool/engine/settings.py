@@ -1,5 +1,6 @@
 """What the engine is told: the settings that a stack shares, and those that differ along it."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -53,6 +54,10 @@ class StackSettings:
     augmentation: Augmentation | None = None
     dtype: str = "float32"
     folds: int = 1  # whose curves are averaged
+
+    def steps(self, m: int) -> int:
+        """Of an epoch through m rows."""
+        return math.ceil(m / self.batch_size)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The one training loop, over a stack of models. A single run is a stack of one."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,6 +9,7 @@ from regtool.array_types import Array
 from regtool.engine.arrays import zeros_together
 from regtool.engine.batches import Batches
 from regtool.engine.cores import core_count, lasting_cores
+from regtool.engine.divided import divided_epochs, gains_by_dividing
 from regtool.engine.early_stopping import after_epoch
 from regtool.engine.evaluation import Evaluator
 from regtool.engine.losses import Loss, row_losses
@@ -51,36 +51,42 @@ class Stack:
         curves: Sequence[_Curve] = (),
     ) -> None:
         self._settings, self._curves, convolves = settings, curves, settings.architecture.convolves
-        self._core_count = core_count(convolves)
+        self._core_count = core_count(convolves or gains_by_dividing(settings, nets))
         block = zeros_together(2 + len(state.moments), state.theta.shape, settings.dtype, self._core_count > 1)
         self.theta, self._gradient, self.moments = block[0], block[1], block[2:]
         self.theta[:], self.moments[:] = state.theta, state.moments
-        self._batches, self._steps = Batches(settings, nets, train), math.ceil(len(train.targets) / settings.batch_size)
+        self._batches, self._steps = Batches(settings, nets, train), settings.steps(len(train.targets))
         self._updater = Updater(settings, nets, len(train.targets), self.theta, self._gradient, self.moments)
         self._keep_probs = [net.keep_probs for net in nets]
         # Buffers are most of a conv net's memory, and take some steps to make. A long epoch keeps only those in use.
         self._spares_memory = convolves and len(train.targets) > _MANY_STEPS * settings.batch_size
         self._renew_buffers()
+        is_divided = self._core_count > 1 and not convolves
+        self._run_divided = divided_epochs(settings, nets, train, block, self._cores) if is_divided else None
         drops = any(min(own) < 1 for own in self._keep_probs)
         self.dropout_loss = DropoutLoss(settings, nets, train, self.theta, self._gradient) if drops else None
 
     def run_epoch(self, epoch: int) -> Array:
         """Returns each layer's gradient norm on the first batch: (nets, layers)."""
-        first = (epoch - 1) * self._steps
         with self._cores.in_place_of_blas():
-            for step, batch in enumerate(self._batches.of_epoch(epoch), first):
-                self._cores.wait()  # for the last update, which ran while this batch was made
-                self._backpropagation_for(batch)(batch)
-                if step == first:
-                    gradient_norms = weight_norms(self._gradient, self._settings.architecture)
-                self._begin_update(step)
-            self._cores.wait()
+            gradient_norms = (self._run_divided or self._run_steps)(epoch)
         if self._spares_memory:
             self._renew_buffers()
         return gradient_norms
 
     def curve_logits(self) -> list[Array]:
         return [score().copy() for score in self._scorings]
+
+    def _run_steps(self, epoch: int) -> Array:
+        first = (epoch - 1) * self._steps
+        for step, batch in enumerate(self._batches.of_epoch(epoch), first):
+            self._cores.wait()  # for the last update, which ran while this batch was made
+            self._backpropagation_for(batch)(batch)
+            if step == first:
+                gradient_norms = weight_norms(self._gradient, self._settings.architecture)
+            self._begin_update(step)
+        self._cores.wait()
+        return gradient_norms
 
     def _backpropagation_for(self, batch: Batch) -> Step:
         if (size := batch.X.shape[2]) not in self._backpropagations:

@@ -25,9 +25,11 @@ class Updater:
         theta: Array,
         gradient: Array,
         moments: Array,
+        only: Sequence[range] = (),
     ) -> None:
+        """`only` leaves the rest of θ to others, where the update treats each parameter by itself."""
         self._settings, self._gradient, dtype = settings, gradient, settings.dtype
-        self._total_steps = settings.epochs * math.ceil(m / settings.batch_size)
+        self._total_steps = settings.epochs * settings.steps(m)
         self._first_prepared: int | None = None
         self._betas = np.array(settings.beta1, dtype), np.array(settings.beta2, dtype)
         self._rates = np.array([net.learning_rate for net in nets])
@@ -38,11 +40,12 @@ class Updater:
         self._matrices = [[span.of(array) for array in (theta, gradient, moments[0])] for span in by_muon]
         # θ in stretches, of which every second one is a matrix of Muon's.
         edges = [0, *(edge for span in by_muon for edge in (span.start, span.end)), architecture.size]
+        stretches = [(range(*ends), number % 2 == 0) for number, ends in enumerate(pairwise(edges))]
         self._chunks = [
-            (chunk, penalties.gradient_terms(chunk, strengths[chunk.nets], m), number % 2 == 0)
-            for number, (start, end) in enumerate(pairwise(edges))
-            if start < end
-            for chunk in cut(theta, gradient, moments, architecture, range(start, end))
+            (chunk, penalties.gradient_terms(chunk, strengths[chunk.nets], m), is_elementwise)
+            for stretch, is_elementwise in [(own, True) for own in only] or stretches
+            if stretch
+            for chunk in cut(theta, gradient, moments, architecture, stretch)
         ]
         self._optimizer = optimizers.elementwise(settings.optimizer)
         limited = any(own.max_norm for own in strengths)
