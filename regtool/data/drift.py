@@ -12,6 +12,7 @@ from regtool.data.columns import Table, TextColumn, gaps, rounded_cut, spell_val
 
 _FALSE_ALARMS = 0.01  # over all columns together
 _LEAST_DISTANCE = 0.08
+_CUTS = 50
 _FEWEST_OF_A_LEVEL = 10  # rarer ones tell nothing, and may name a person
 
 
@@ -78,8 +79,13 @@ def _in_numbers(name: str, ours: Array, theirs: Array, kind: str, weight: float,
     def above(cuts: Array) -> Array:
         return np.array([1 - np.searchsorted(own, cuts, "right") / len(own) for own in filled])
 
+    least = max(_LEAST_DISTANCE, math.sqrt(math.log(2 / level) / (2 * weight)))
+    # Most columns are cleared at a few cuts: between two of them, neither share moves by more than 1 / _CUTS.
+    few_cuts = np.concatenate([own[:: max(1, len(own) // _CUTS)] for own in filled])
+    if np.ptp(above(few_cuts), axis=0).max() + 1 / _CUTS <= least:
+        return None
     distances = np.ptp(above(values), axis=0)
-    if (distance := float(distances.max())) <= max(_LEAST_DISTANCE, math.sqrt(math.log(2 / level) / (2 * weight))):
+    if (distance := float(distances.max())) <= least:
         return None
     place = values[distances.argmax()]
     cut = rounded_cut(place, float(np.ptp(np.quantile(values, (0.1, 0.9)))), kind)

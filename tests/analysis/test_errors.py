@@ -133,6 +133,14 @@ def test_one_shifted_column_is_named_alone_and_a_random_split_names_none():
     assert sum(named(seed, 0) == [] for seed in range(20)) >= 19
 
 
+@pytest.mark.parametrize(("shift", "distances"), [(399, []), (401, [401 / 5_000])])
+def test_drift_is_named_from_its_least_distance_exactly(shift, distances):
+    train = np.arange(5_000.0)
+    dev = np.where((train >= 1_050) & (train < 1_050 + shift), 1_050 + shift - 0.5, train)
+    found = drifted_columns({"a": train}, {"a": dev}, {}, (5_000, 5_000))
+    assert [own.distance for own in found] == pytest.approx(distances)
+
+
 def test_drift_says_how_levels_numbers_and_gaps_differ():
     def table(name, rows, seed, **more):
         plain = {"a": noise(rows, seed), "size": noise(rows, seed + 1), "kind": ["old", "new"] * (rows // 2)}
