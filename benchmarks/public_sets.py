@@ -18,7 +18,7 @@ import onnxruntime
 import pandas as pd
 from commands import REGTOOL, measure
 from scipy.io import loadmat
-from table_sets import TABLES
+from table_sets import CHOOSING, REPORTING
 
 import regtool
 from regtool.data.read.arrays.idx import read_pair
@@ -33,7 +33,7 @@ class PublicSet(NamedTuple):
 
 
 _NO_HEADER, _BRIEF = {"header": None}, ("epochs=1", "rivals=false")
-SETS = {name: PublicSet(own.file, own.target) for name, own in TABLES.items()} | {
+SETS = {name: PublicSet(own.file, own.target) for name, own in (CHOOSING | REPORTING).items()} | {
     "spambase": PublicSet("spambase/spam.data", "58", reading=_NO_HEADER | {"sep": " "}),
     "seoul_bike": PublicSet("seoul_bike/SeoulBikeData.csv", "Rented Bike Count", reading={"encoding": "cp1252"}),
     "adult": PublicSet("adult/adult-train.csv", "15", reading=_NO_HEADER, new="adult/adult-test.csv"),
