@@ -83,5 +83,5 @@ def _calibrated(outputs: Outputs, truth: Array, judge: EpochJudge) -> Outputs:
     def probabilities(P: Array) -> Array:
         return np.asarray(np.exp(calibration.log_probabilities(logits(P))).T.reshape(P.shape), np.float32)
 
-    calibration = Calibration().fitted(logits(outputs.held_out), truth, with_offsets=bool(judge.calibration.costs))
+    calibration = Calibration().fitted(logits(outputs.held_out), truth, by_class=bool(judge.calibration.costs))
     return Outputs(probabilities(outputs.held_out), {name: probabilities(own) for name, own in outputs.others.items()})

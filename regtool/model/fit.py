@@ -139,11 +139,11 @@ def _calibrated(
     members = [Model(stack.architecture, preprocessing, fold.theta) for fold in folds]
     logits = [member.logits(rows.dev) for member, rows in zip(members, dataset.folds, strict=True)]
     if dataset.classes and all(np.isfinite(Z).all() for Z in logits):
-        # A temperature changes no plain decision. Offsets are for where training bent the odds, or the cut is moved.
-        with_offsets = bool(calibration.offsets or calibration.costs or stack.label_smoothing)
+        # A temperature changes no plain decision. The rest is for where training bent the odds, or the cut is moved.
+        by_class = bool(calibration.offsets or calibration.costs or stack.label_smoothing)
         # Folds hold out every row, which is mostly too many for offsets to flatter.
-        with_offsets |= len(folds) > 1 and bool(dataset.class_counts.min() >= _CLASS_ROWS_FOR_OFFSETS)
-        calibration = calibration.fitted(np.hstack(logits), dataset.splits["dev"].truth, with_offsets)
+        by_class |= len(folds) > 1 and bool(dataset.class_counts.min() >= _CLASS_ROWS_FOR_OFFSETS)
+        calibration = calibration.fitted(np.hstack(logits), dataset.splits["dev"].truth, by_class)
     trained, held_out = [], []
     for member, Z, rows in zip(members, logits, dataset.folds, strict=True):
         member = replace(member, calibration=calibration)

@@ -37,7 +37,8 @@ def read_model(path: Path, run_format: int) -> Model:
         calibration = (
             Calibration() if run_format == 1 else parse_record(Calibration, arrays["calibration"].item(), path)
         )
-        if {len(calibration.offsets), len(calibration.costs)} - {0, classes} or not calibration.temperature > 0:
+        lengths = {len(calibration.offsets), len(calibration.costs), len(calibration.floors)}
+        if lengths - {0, classes} or not calibration.temperature > 0:
             raise ValueError("its calibration does not fit its classes")
         found = theta.dtype.kind, math.prod(architecture.inputs), architecture.widths[-1]
         if found != ("f", preprocessing.features.width, classes if classes > 2 else 1):

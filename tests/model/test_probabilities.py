@@ -38,9 +38,25 @@ def test_a_fitted_calibration_undoes_a_known_distortion(classes):
     truth = (Z + random.gumbel(size=Z.shape)).argmax(axis=0)
     bent = 3 * (Z + np.linspace(0, 1, classes)[:, None])
     bent = bent if classes > 2 else bent[1:] - bent[:1]
-    fitted = Calibration().fitted(bent, truth, with_offsets=True)
+    fitted = Calibration().fitted(bent, truth, by_class=True)
     assert fitted.temperature == pytest.approx(3, rel=0.03)
     assert np.abs(np.exp(fitted.log_probabilities(bent)) - np.exp(Z) / np.exp(Z).sum(axis=0)).max() < 0.03
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+@pytest.mark.parametrize("stray_share", [0, 0.05])
+def test_floors_find_the_rows_that_defy_a_sure_model(classes, stray_share):
+    random = np.random.default_rng(0)
+    Z = 5 * random.standard_normal((classes, 40_000)) - 4 * np.arange(classes)[:, None]
+    truth = (Z + random.gumbel(size=Z.shape)).argmax(axis=0)
+    truth = np.where(random.random(len(truth)) < stray_share, random.permutation(truth), truth)
+    fitted = Calibration().fitted(Z, truth, by_class=True)
+    assert sum(fitted.floors) == pytest.approx(stray_share, abs=0.006)
+    assert fitted.temperature == pytest.approx(1, abs=0.04)
+    said = np.exp(fitted.log_probabilities(Z))
+    np.testing.assert_allclose(said.sum(axis=0), 1)
+    surest = np.argsort(said[1])[:8_000]
+    assert said[1, surest].mean() == pytest.approx((truth[surest] == 1).mean(), abs=0.002)
 
 
 @pytest.mark.parametrize("bending", [{}, {"class_weights": "balanced"}, {"label_smoothing": 0.2}, {"folds": 3}])
@@ -163,4 +179,5 @@ def test_the_average_of_folds_that_disagree_does_not_make_a_rare_class_rarer():
     X = np.hstack([X, np.random.default_rng(1).standard_normal((len(X), 12))])
     # Large starting weights, hardly trained, leave each net with errors of its own.
     run = trained_on(X[:6_000], y[:6_000], folds=4, init_scale=3, hidden=[64], epochs=8, rivals=False)
-    assert run.predict_proba(X[6_000:])[:, 1].mean() == pytest.approx((y[:6_000] == "Yes").mean(), rel=0.04)
+    new = np.hstack([rare_rows(200_000, 5)[0], np.random.default_rng(7).standard_normal((200_000, 12))])
+    assert run.predict_proba(new)[:, 1].mean() == pytest.approx((y[:6_000] == "Yes").mean(), rel=0.04)

@@ -31,10 +31,12 @@ def _classes(graph: Graph, Z: str, model: Model) -> None:
     if len(labels) == 2:  # the one logit is the second class's, against 0
         Z = graph("Mul", Z, [0.0, 1.0])
     scores = graph("Add", graph("Div", Z, float(calibration.temperature)), np.array(calibration.offsets or [0], float))
-    chosen = graph("ArgMax", graph("Add", scores, np.log(calibration.costs or [1.0])), axis=1, keepdims=0)
+    floors = np.array(calibration.floors or [0], float)
+    P = graph("Add", graph("Mul", graph("Softmax", scores, axis=1), float(1 - floors.sum())), floors)
+    chosen = graph("ArgMax", graph("Mul", P, np.array(calibration.costs or [1], float)), axis=1, keepdims=0)
     labels = labels.astype(object) if labels.dtype.kind == "U" else labels
     graph.output(_PREDICTION, graph("Gather", labels, chosen), labels.dtype)
-    graph.output(_PROBABILITIES, graph("Softmax", scores, axis=1), float, len(labels))
+    graph.output(_PROBABILITIES, P, float, len(labels))
 
 
 def _values(graph: Graph, Z: str, model: Model) -> None:
