@@ -76,6 +76,7 @@ def measure(workload: Workload) -> dict[str, float]:
     times: dict[tuple[str, int], list[float]] = {key: [] for key in runs}
     for _ in range(ROUNDS):
         for key, run in runs.items():
+            time.sleep(0.15)  # until the idle threads of BLAS have stopped spinning
             with threadpool_limits(key[1]):
                 started = time.perf_counter()
                 run()
