@@ -1,27 +1,20 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 import regtool
-from regtool.config import parse_config
-from regtool.data.cache import DatasetCache
 from regtool.engine.parameters import starting_weights
 from regtool.model.starting_scales import starting_scales
 from regtool.runs.run import RunFolder
 from tests.engine.setups import model, setup
+from tests.helpers import dataset_of, write_table
 
 
-def table(rows=600, classes=3, noise_columns=1):
+def table(rows=600, classes=3, noise_columns=1, **more):
     random = np.random.default_rng(0)
     y = random.integers(classes, size=rows)
     columns = {"telling": y + 0.5 * random.standard_normal(rows)}
     columns |= {f"noise{at}": random.standard_normal(rows) for at in range(noise_columns)}
-    return pd.DataFrame(columns | {"y": [f"c{own}" for own in y]})
-
-
-def dataset_of(frame, **settings):
-    frame.to_csv("table.csv", index=False)
-    return DatasetCache().dataset(parse_config({"data": {"path": "table.csv", "target": "y"} | settings}, {}))
+    return write_table("table.csv", **columns | {"y": [f"c{own}" for own in y]} | more)
 
 
 def test_an_input_starts_as_high_as_it_is_steady_within_classes():
@@ -38,8 +31,8 @@ def test_many_small_classes_set_no_noise_apart():
 
 
 def test_in_regression_only_the_bins_start_lower():
-    frame = table().assign(y=np.random.default_rng(1).random(600), colour=["red", "blue"] * 300)
-    assert starting_scales(dataset_of(frame, bins=4).splits["train"], 0).tolist() == [1] * 2 + [0.5] * 8 + [1] * 2
+    path = table(y=np.random.default_rng(1).random(600), colour=["red", "blue"] * 300)
+    assert starting_scales(dataset_of(path, bins=4).splits["train"], 0).tolist() == [1] * 2 + [0.5] * 8 + [1] * 2
 
 
 def test_each_fold_starts_from_its_own_training_rows():
