@@ -4,6 +4,7 @@ import numpy as np
 
 from regtool.analysis.baselines import LinearModel, constant_results
 from regtool.analysis.errors.drift import find_drift
+from regtool.analysis.group_leak import individual_column
 from regtool.analysis.repeated_rows import repeated_rows
 from regtool.analysis.target_leak import telling_columns
 from regtool.analysis.time_leak import time_columns
@@ -44,7 +45,9 @@ def _facts(config: Config, dataset: Dataset) -> DataFacts:
     on_dev = [baselines(fold.dev, model) for fold, model in zip(dataset.folds, linear, strict=True)]
     on_train_dev = [baselines(splits["train_dev"], linear[0])] if "train_dev" in splits else None
     telling, times = telling_columns(dataset), time_columns(dataset)
-    order = set(map(NameIndex(preprocessing.schema.columns).match, map(str, config.data.order_columns)))
+    match = NameIndex(dataset.raw.schema.columns).match
+    order = set(map(match, map(str, config.data.order_columns)))
+    individual = individual_column(dataset, insisted=set(map(match, config.data.types)))
     return DataFacts(
         measure=measure,
         rows=dataset.rows,
@@ -65,8 +68,10 @@ def _facts(config: Config, dataset: Dataset) -> DataFacts:
         if dataset.dev_may_differ
         else (),
         repeated_rows=repeated_rows(dataset, [[own.predicted for own in fold.values()] for fold in on_dev]),
-        telling_columns=() if set(telling) <= {*times, *order} else telling,  # time may well all but give it
+        # Time, or who it is, may well all but give the target.
+        telling_columns=() if set(telling) <= {*times, *order, individual} else telling,
         time_columns=times,
+        individual_column=individual,
         wild_values=wild_values(dataset),
         constant_train_error=float(
             measure.row_scores(constant_results(splits["train"], dataset, costs, measure.needs_probabilities)).mean()

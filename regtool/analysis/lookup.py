@@ -10,6 +10,7 @@ from regtool.data.columns import Column, TextColumn
 _MOST_CLASSES = 10
 _ROUNDS = 4
 _PRIOR_ROWS = 5
+_OF_ERROR, _OF_VARIANCE = 0.15, 0.02
 
 
 def binned(column: Column, most: int, known: Array | slice = slice(None)) -> Array:
@@ -60,3 +61,8 @@ def additive_residuals(columns: Sequence[Array], targets: Array, known: Array) -
             for left in residuals:
                 left -= 0.5 * (np.bincount(own, left[known], size) / counts)[bins]
     return np.asarray(residuals)
+
+
+def is_large_gain(gain: float, left: float, targets: Array) -> bool:
+    """In the mean square: beside what is left of it, and beside the targets' variance."""
+    return bool(gain > max(_OF_ERROR * left, _OF_VARIANCE * targets.var(axis=1).sum()))

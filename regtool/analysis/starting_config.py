@@ -52,8 +52,7 @@ def _gains_by_folds(dataset: Dataset, is_quick: bool) -> bool:
     if len(dataset.folds) > 1:
         return True
     train, dev = dataset.splits["train"], dataset.splits["dev"]
-    units = len(train) + len(dev) if train.groups is None else len({*train.groups.tolist()})
-    if dataset.dev_may_differ or units < _FEWEST_FOR_FOLDS:
+    if dataset.dev_may_differ or train.units + dev.units < _FEWEST_FOR_FOLDS:
         return False
     return len(train) <= MANY_ROWS if is_quick else len(dev) < SMALL_DEV
 
@@ -63,29 +62,21 @@ def starting_config(config: Config, given: Changes, plain: bool) -> StartingConf
     datasets = DatasetCache()
     resized, on_size = _image_size(datasets.dataset(config), given, plain)
     config = changed(config, resized)
-    # On the rows that `train` will check, so that it finds no leak that was missed here.
-    folds = recipe_for(datasets.dataset(config), given, plain).get("data.folds", config.data.folds)
-    checked = changed(config, {"data.folds": folds})
-    facts = data_facts(checked, datasets.dataset(checked))
-    split, reasons = _honest_split(config, facts, given)
-    dataset = datasets.dataset(changed(config, split))
-    facts = data_facts(changed(config, split), dataset) if split else facts
-    settings = _data_settings(config, dataset) | resized | split
+    split, reasons, folded, facts = _checked_split(config, datasets, given, plain)
+    settings = _data_settings(config, folded) | resized | split
     # Sized to the folds' own rows, as the rivals' net is: then a run of this config need not be trained twice.
-    folds = recipe_for(dataset, given, plain).get("data.folds", config.data.folds)
-    folded = datasets.dataset(changed(config, split | {"data.folds": folds}))
     chosen = recipe_for(folded, given, plain)
     flip_is_open = not {"regularization.augmentation", "regularization.augmentation.flip"} & set(given)
-    if dataset.preprocessing.pixels and flip_is_open and not plain:
-        mirroring = try_mirroring(config, dataset)
+    if folded.preprocessing.pixels and flip_is_open and not plain:
+        mirroring = try_mirroring(config, datasets.dataset(changed(config, split)))
         chosen, reasons = with_flips(chosen) if mirroring.is_harmless else chosen, [*reasons, mirroring.finding]
     settings |= {key: value for key, value in chosen.items() if not _is_default(key, value)}
     settings = {**given, **settings, **{key: value for key, value in given.items() if key != "data.drop"}}
     final = changed(config, settings)
     resolve(final, datasets.dataset(final))
     notices = [notice.text for notice in folded.notices()]
-    findings = [*notices, *on_size, *reasons, *_description(datasets.dataset(final)), *_warnings(dataset, facts)]
-    return StartingConfig(final, ["data.path", *settings], findings, dataset)
+    findings = [*notices, *on_size, *reasons, *_description(datasets.dataset(final)), *_warnings(folded, facts)]
+    return StartingConfig(final, ["data.path", *settings], findings, folded)
 
 
 def _is_default(key: str, value: Any) -> bool:
@@ -102,11 +93,31 @@ def _image_size(dataset: Dataset, given: Changes, plain: bool) -> tuple[dict[str
     ]
 
 
+def _checked_split(
+    config: Config, datasets: DatasetCache, given: Changes, plain: bool
+) -> tuple[dict[str, Any], list[str], Dataset, DataFacts]:
+    """Each split is checked on the rows that `train` will check, so that it finds no leak that was missed here."""
+    split, reasons = dict[str, Any](), list[str]()
+    while True:
+        folds = recipe_for(datasets.dataset(changed(config, split)), given, plain).get("data.folds", config.data.folds)
+        checked = changed(config, split | {"data.folds": folds})
+        facts = data_facts(checked, dataset := datasets.dataset(checked))
+        stricter, why = _honest_split(checked, facts, given)
+        if stricter in ({}, split):
+            return split, reasons, dataset, facts
+        split, reasons = stricter, why
+
+
 def _honest_split(config: Config, facts: DataFacts, given: Changes) -> tuple[dict[str, Any], list[str]]:
     """Settings under which dev tells how new data will fare, and why they are needed."""
     if (columns := facts.time_columns) and not {"data.order_by", "data.folds"} & set(given):
         reason = f"Later rows by {listing(columns)} are harder to predict, so they become dev and test (data.order_by)."
         return {"data.order_by": columns[0] if len(columns) == 1 else list(columns)}, [reason]
+    if (column := facts.individual_column) and not {"data.group_by", "data.group_copies"} & set(given):
+        return {"data.group_by": column}, [
+            f"Rows with the same {column} have like targets, so they stay in one split (data.group_by). "
+            f"If new rows will be of the same individuals, remove that, and name {column} under data.types."
+        ]
     may_group = config.data.group_by is None and not facts.dev_may_differ and "data.group_copies" not in given
     if has_leaky_copies(facts) and may_group:
         return {"data.group_copies": True}, [

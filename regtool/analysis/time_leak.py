@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from regtool.analysis.lookup import additive_residuals, as_numbers, binned
+from regtool.analysis.lookup import additive_residuals, as_numbers, binned, is_large_gain
 from regtool.array_types import Array
 from regtool.data.columns import Column, TextColumn
 from regtool.data.prepare.dataset import Dataset, Split
@@ -20,7 +20,7 @@ _BINS = 24
 _DAY = 86_400
 _CYCLES = (_DAY, 7 * _DAY, 365.2425 * _DAY)
 _LATE = 0.25
-_OF_ERROR, _OF_VARIANCE, _STANDARD_ERRORS = 0.15, 0.02, 4  # a gain must exceed all three
+_STANDARD_ERRORS = 4
 
 _CALENDAR = (r"year|yr|yyyy", r"month|mnth|mon|mm", r"day|dd|day_?of_?month|mday", r"hour|hr|hh")
 _STAMP = re.compile(r"date|time|(^|[\W_])(ts|day|at)$", re.I)
@@ -61,7 +61,7 @@ def _candidates(sample: Split, schema: Schema) -> Iterator[tuple[str, ...]]:
 def _gain_from_mixing(sample: Split, schema: Schema, order: Array, is_class: bool) -> float:
     """On the latest rows: how much better a model is that saw others of them, than one that saw only earlier rows.
 
-    As a share of the target's variance; 0 unless that is large and beyond chance.
+    In the mean square; 0 unless that is large and beyond chance.
     """
     is_late = order > np.sort(order)[int((1 - _LATE) * len(order))]
     random, targets = np.random.default_rng(0), as_numbers(sample.truth, is_class)
@@ -78,13 +78,9 @@ def _gain_from_mixing(sample: Split, schema: Schema, order: Array, is_class: boo
     # As many rows as the earlier model has, so that only their dates differ.
     mixed = [np.concatenate([random.permutation(early)[len(seen) :], seen]) for seen in reversed(halves)]
     among = np.concatenate([losses(known, scored) for known, scored in zip(mixed, halves, strict=True)])
-    gains, variance = losses(early, late) - among, targets.var(axis=1).sum()
-    chance = _STANDARD_ERRORS * gains.std() / len(gains) ** 0.5
-    return (
-        float(gains.mean() / variance)
-        if gains.mean() > max(_OF_ERROR * among.mean(), _OF_VARIANCE * variance, chance)
-        else 0.0
-    )
+    gains = losses(early, late) - among
+    gain, chance = float(gains.mean()), _STANDARD_ERRORS * gains.std() / len(gains) ** 0.5
+    return gain if gain > chance and is_large_gain(gain, among.mean(), targets) else 0.0
 
 
 def _inputs(sample: Split, schema: Schema) -> Iterator[Column]:

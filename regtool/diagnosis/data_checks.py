@@ -84,6 +84,16 @@ def _leaks(evidence: Evidence) -> Iterator[Check]:
             undermines=True,
             set={"data.order_by": columns[0] if len(columns) == 1 else list(columns), "data.folds": None},
         )
+    if column := data.individual_column:
+        yield Check(
+            "group_leak",
+            f"Rows with the same {column} have like targets, and lie in both train and dev, "
+            "so the dev error is too low for new individuals.",
+            f"Keep each in one split. If new rows will be of the same ones, name {column} under data.types instead.",
+            undermines=True,
+            set={"data.group_by": column}
+            | ({"data.group_copies": False} if config and config.data.group_copies else {}),
+        )
     if columns := data.telling_columns:
         yield Check(
             "target_leak",
@@ -120,8 +130,14 @@ def _sample(evidence: Evidence) -> Iterator[Check]:
             "small_dev",
             f"With {counted(rows, 'held-out row')} the dev error could be anywhere from {data.measure.text(dev.low)} "
             f"to {data.measure.text(dev.high)}.",
-            "Cross-validate with data.folds." if can_fold(evidence) else "Hold out more rows.",
+            _for_more_held_out_rows(evidence),
         )
+
+
+def _for_more_held_out_rows(evidence: Evidence) -> str:
+    if can_fold(evidence):
+        return "Cross-validate with data.folds."
+    return "Only more rows would narrow that." if evidence.judged == "folds" else "Hold out more rows."
 
 
 def can_fold(evidence: Evidence) -> bool:

@@ -61,6 +61,7 @@ class DataFacts:
     repeated_rows: int = 0
     telling_columns: tuple[str, ...] = ()  # that all but give the target
     time_columns: tuple[str, ...] = ()  # that the rows should be ordered by
+    individual_column: str | None = None  # that they should be grouped by
     wild_values: tuple[WildValue, ...] = ()
     constant_train_error: float | None = None
     baselines: dict[str, Estimate] = field(default_factory=dict)  # on train-dev if there is one, else on dev

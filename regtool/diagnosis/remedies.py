@@ -17,7 +17,7 @@ from regtool.diagnosis.verdicts import Verdicts
 from regtool.shell import command
 
 # A trial with one of these has other dev rows or another metric, so it cannot be compared.
-_CHANGING_THE_JUDGE = {"diagnosis.metric", "data.order_by", "data.group_copies"}
+_CHANGING_THE_JUDGE = {"diagnosis.metric", "data.order_by", "data.group_by", "data.group_copies"}
 _CHANGING_THE_SPLIT = {"data.split", "data.mix_dev", "data.folds"}
 _GENERAL = {
     "bias": ("Train longer, or with a better optimizer", "Use a bigger model", "Regularize less"),

@@ -13,6 +13,7 @@ from regtool.feedback import printable
 _COMMENTS = {
     "data.folds": "nets, averaged; each row judges the one that did not learn from it",
     "data.order_by": "a random split would flatter",
+    "data.group_by": "else dev would repeat the individuals of train",
     "data.group_copies": "else dev would repeat training rows",
     "data.bins": "each number also as a staircase, so that sharp steps are easy to learn",
     "data.normalize": "wild values are drawn in",

@@ -6,7 +6,7 @@ from tests.helpers import check_of, codes, dataset_of, dev_error, init_and_train
 N = 1500
 A, B, C = noise(N), noise(N, 1), noise(N, 2)
 DAYS = np.datetime64("2018-01-01") + np.arange(N).astype("m8[D]")
-LEAKS = {"leakage", "target_leak", "time_leak"}
+LEAKS = {"leakage", "group_leak", "target_leak", "time_leak"}
 
 
 def random():
@@ -67,6 +67,46 @@ def test_copies_stay_in_one_split_or_raise_an_alarm():
     run, _ = init_and_train(path)
     assert dev_error(run) > 0.35 and not codes(run.report) & LEAKS
     assert check_of(train(run, group_copies=False, epochs=1), "leakage").set == {"data.group_copies": True}
+
+
+def visits(name="patient_id", individuals=150, effect=1.0, rows=N, as_text=False):
+    """Each individual has an age, and a level that no column gives."""
+    who = random().integers(individuals, size=rows)
+    y = noise(rows) + effect * noise(individuals, 6)[who] + noise(rows, 2) / 2
+    ids = np.char.add("P", who.astype(str)) if as_text else who
+    return {name: ids, "age": noise(individuals, 7)[who], "a": noise(rows), "y": y}
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        visits(),
+        visits("Subject", individuals=40, as_text=True),
+        visits("id", individuals=N, as_text=True),
+        visits("customerID", individuals=10_000, rows=40_000),
+        visits("user no", individuals=30, rows=40_000),
+    ],
+    ids=lambda columns: next(iter(columns)),
+)
+def test_individuals_that_recur_stay_in_one_split_or_raise_an_alarm(columns):
+    name, path = next(iter(columns)), write_table("t.csv", **columns)
+    run, printed = init_and_train(path, epochs=1)
+    assert run.config.data.group_by == name and "data.group_by" in printed and not codes(run.report) & LEAKS
+    check = check_of(copies_apart := train_on(path, group_copies=True, epochs=1), "group_leak")
+    assert check.undermines and train(copies_apart, **check.set).config.data.group_by == name
+
+
+def test_the_dev_error_of_init_holds_for_new_individuals():
+    who = np.arange(N) % 100
+    path = write_table("t.csv", patient=who, age=noise(100, 7)[who], a=A, y=(noise(100, 6) > 0)[who])
+    assert dev_error(init_and_train(path, folds=4)[0]) > 0.3  # nothing tells a new patient's class
+
+
+def test_ids_that_tell_nothing_or_will_recur_raise_no_alarm():
+    assert leaks_in(**visits(effect=0)) == leaks_in(**visits("store_id")) == set()
+    path = write_table("t.csv", **visits("user_id"))
+    run, _ = init_and_train(path, "--set", "types={user_id: category}", epochs=1)
+    assert run.config.data.group_by is None and not codes(run.report) & LEAKS
 
 
 def test_rows_that_coincide_raise_no_alarm():

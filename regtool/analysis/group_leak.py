@@ -1,0 +1,64 @@
+"""Whether individuals recur: then a random split puts each in both train and dev, and flatters dev."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from regtool.analysis.lookup import additive_residuals, as_numbers, binned, is_large_gain
+from regtool.array_types import Array
+from regtool.data.prepare.dataset import Dataset, Split
+from regtool.data.prepare.splits import group_codes
+from regtool.parts import random_parts
+
+_ROWS, _MOST_COLUMNS, _BINS = 6_000, 60, 24
+_FEWEST_INDIVIDUALS = 20
+_STANDARD_ERRORS = 2  # enough, since without any effect the gain is negative
+
+# Not a store or a product: new rows will have the same ones, so those are honest inputs.
+_INDIVIDUAL = re.compile(
+    r"id|u?subjid|(animal|child|client|customer|employee|household|individual|member|participant|patient|person"
+    r"|respondent|speaker|student|subj|subject|user)[\W_]*(id|no|nr|nbr|num|number|code|key|name|#)?",
+    re.I,
+)
+
+
+def individual_column(dataset: Dataset, insisted: Collection[str | None]) -> str | None:
+    """What to group the rows by, if an individual's other rows tell much about a row's target."""
+    if dataset.dev_may_differ or dataset.raw.main.groups is not None:
+        return None
+    named = (name for name in dataset.raw.schema.columns if _INDIVIDUAL.fullmatch(name) and name not in insisted)
+    return next((name for name in named if _gains_by_knowing(name, dataset)), None)
+
+
+def _gains_by_knowing(name: str, dataset: Dataset) -> bool:
+    """On what the other columns leave unexplained in new individuals."""
+    sample, individuals = _whole_individuals(dataset.splits["train"], name)
+    rows = np.bincount(individuals)
+    if np.count_nonzero(rows > 1) < _FEWEST_INDIVIDUALS:
+        return False
+    others = [own for own in dataset.preprocessing.schema.columns if own != name][:_MOST_COLUMNS]
+    columns = [binned(sample.column(own), _BINS) for own in others]
+    targets, in_first_half = (
+        as_numbers(sample.truth, bool(dataset.classes)),
+        random_parts(len(sample), individuals, 2) == 0,
+    )
+    by_first, by_second = (
+        additive_residuals(columns, targets, np.flatnonzero(half)) for half in (in_first_half, ~in_first_half)
+    )
+    residuals = np.where(in_first_half, by_second, by_first)
+    # The mean of the individual's other rows and one of 0, which keeps a single row from counting in full.
+    guesses = np.array([np.bincount(individuals, own)[individuals] - own for own in residuals]) / rows[individuals]
+    before, after = (np.square(left).sum(axis=0) for left in (residuals, residuals - guesses))
+    gain = float((before - after).mean())
+    standard_error = float(np.linalg.norm(np.bincount(individuals, before - after - gain))) / len(sample)
+    return gain > _STANDARD_ERRORS * standard_error and is_large_gain(gain, after.mean(), targets)
+
+
+def _whole_individuals(train: Split, name: str) -> tuple[Split, Array]:
+    """A sample, and each of its rows' individual. Rows drawn singly would seldom meet another of theirs."""
+    individuals = np.unique(group_codes(train.column(name)), return_inverse=True)[1]
+    parts = max(1, min(len(train) // _ROWS, (int(individuals.max()) + 1) // (2 * _FEWEST_INDIVIDUALS)))
+    rows = np.flatnonzero(random_parts(len(train), individuals, parts) == 0)
+    rows = rows[:: 1 + len(rows) // (2 * _ROWS)]  # of few individuals with very many rows
+    return train.subset(rows), np.unique(individuals[rows], return_inverse=True)[1]
