@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from regtool.data.read.tables.table_file import distinct_names
@@ -17,6 +17,8 @@ SAMPLE_ROWS = 200
 _SEPARATORS = "\t;|, "  # of equally good ones the first wins: a comma or space is the likeliest inside a cell
 _JUDGED_COLUMNS = 60
 _LONGEST_CELL = 2**30
+_FEWEST_IN_A_SERIES, _YEARS = 6, range(1700, 2101)
+_SHORT_WHOLE_NUMBER = re.compile(r"0|[1-9]\d{0,8}")
 _NUMBERS_IN_A_ROW = re.compile(rf"{plain_number_pattern('.')}(?: +{plain_number_pattern('.')})+")
 _SPACED_THOUSANDS = re.compile(number_pattern("."))
 
@@ -136,6 +138,18 @@ def _row_with(expected: Collection[str], rows: Sequence[Row]) -> Row | None:
     return best if best and fit(best)[0] and 2 * best.filled >= rows[-1].filled else None
 
 
+def _whole_numbers(row: Row) -> list[int]:
+    return [int(cell) for cell in row.cells if _SHORT_WHOLE_NUMBER.fullmatch(cell)]
+
+
+def _is_series(numbers: Sequence[int]) -> bool:
+    """Rising years, or even steps such as wavelengths."""
+    steps = {later - earlier for earlier, later in pairwise(numbers)}
+    if len(numbers) < _FEWEST_IN_A_SERIES or min(steps) <= 0:
+        return False
+    return len(steps) == 1 or (numbers[0] in _YEARS and numbers[-1] in _YEARS)
+
+
 class _Shape:
     """What the body of the table looks like, judged by the later half of the sample."""
 
@@ -161,13 +175,14 @@ class _Shape:
         return max(named, key=lambda row: (self._count(row)[1], row.filled, row.line - 1 not in taken), default=None)
 
     def unlike_the_rest(self) -> Row | None:
-        """A first row whose words never recur, or that counts 0, 1, 2."""
+        """A first row whose words never recur, or whose numbers alone read like names."""
         solid = self._solid_rows()
         if not self._values:
             return solid[0] if self._never_recurs(solid) else None
-        numbered = [cell for cell in solid[0].cells if cell.isdecimal()]
-        counts_up = len(numbered) > 2 and numbered == [str(i) for i in range(len(numbered))]
-        return solid[0] if counts_up else None
+        numbers = _whole_numbers(solid[0])
+        counts_up = len(numbers) > 2 and numbers == list(range(len(numbers)))
+        is_named = _is_series(numbers) and not any(_is_series(_whole_numbers(row)) for row in solid[1:])
+        return solid[0] if counts_up or is_named else None
 
     def first_data_row(self) -> int:
         for index, row in enumerate(self._rows):
