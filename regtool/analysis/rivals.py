@@ -75,7 +75,7 @@ def fit_rivals(
         nets[FLAT], outputs[FLAT] = flat, flat.outputs
 
     corrections = {name: net.corrections for name, net in nets.items()}
-    corrections |= {name: Corrections(0, _averaging(own, judge)) for name, own in quick.items()}
+    corrections |= {name: Corrections(0, _averaging(own, dataset, judge)) for name, own in quick.items()}
     apart = 0.0
     if len(ranked) > 1:
         first, second = ranked[:2]
@@ -85,7 +85,7 @@ def fit_rivals(
             corrections[first].optimism + corrections[second].optimism,
         )
         outputs[both] = outputs[first].averaged_with(outputs[second])
-        corrections[both] = Corrections(optimism / 2, _averaging(outputs[both], judge))
+        corrections[both] = Corrections(optimism / 2, _averaging(outputs[both], dataset, judge))
     outputs[CONSTANT], corrections[CONSTANT] = _constant(dataset), Corrections()
 
     facts = RivalFacts(rows, has_signal, curve, corrections, {name: net.settings for name, net in nets.items()}, apart)
@@ -108,6 +108,7 @@ def _constant(dataset: Dataset) -> Outputs:
     return Outputs(constant_results(dataset.splits["dev"], dataset, (), True).outputs, others)
 
 
-def _averaging(outputs: Outputs, judge: EpochJudge) -> float:
-    each = outputs.others.get(UNSEEN)
-    return 0.0 if each is None else averaging_gain(judge, each, each.mean(axis=0))
+def _averaging(outputs: Outputs, dataset: Dataset, judge: EpochJudge) -> float:
+    if (each := outputs.others.get(UNSEEN)) is None:
+        return 0.0
+    return averaging_gain(judge, each, each.mean(axis=0), float(_scores([outputs], "dev", dataset, judge).mean()))

@@ -10,6 +10,8 @@ from regtool.model.model import Model
 from regtool.model.outputs import EpochJudge
 
 _DRAWS = 8  # of a label for each row
+_USUAL_INPUTS = 0.99
+_MOST_WON = 0.5  # of the error, since the models share most of their rows
 _ROWS_TO_MATCH, _CELLS_TO_MATCH = 4_000, 400_000
 
 
@@ -33,15 +35,19 @@ def as_likely_as_members(model: Model, folds: int, rows: Split) -> Model:
     return replace(model, calibration=model.calibration.matched(each.mean(axis=0), shares))
 
 
-def averaging_gain(judge: EpochJudge, each: Array, average: Array) -> float:
+def averaging_gain(judge: EpochJudge, each: Array, average: Array, error: float) -> float:
     """From outputs for inputs that none of the models saw. It needs no targets: the average stands in for them.
 
     For squared error that is exact (Krogh and Vedelsby 1995). For classes it holds as far as the average is calibrated.
+    `error` is the models' own on held-out rows.
     """
     rows, truth = np.arange(len(average)), average
     if average.ndim == 2:
         rows = np.repeat(rows, _DRAWS)
         quantiles = (np.arange(_DRAWS) + np.random.default_rng(0).random((len(average), 1))) / _DRAWS
         truth = (quantiles[..., None] > average.cumsum(axis=1)[:, None, :-1]).sum(axis=2).ravel()
-    *alone, together = (judge.output_scores(outputs[rows], truth).mean() for outputs in (*each, average))
-    return max(0.0, float(np.nan_to_num(np.mean(alone) - together, posinf=0)))
+    *alone, together = (judge.output_scores(outputs[rows], truth) for outputs in (*each, average))
+    gains = np.nan_to_num(np.mean(alone, axis=0) - together, posinf=0, neginf=0)
+    if average.ndim == 1:  # on one odd input, values can differ without bound
+        gains = np.minimum(gains, np.quantile(gains, _USUAL_INPUTS, method="lower"))
+    return max(0.0, min(float(gains.mean()), _MOST_WON * error))

@@ -111,7 +111,8 @@ def deliver(config: Config, dataset: Dataset, folds: Sequence[FoldNets], score_t
         model, results = _calibrated(resolved, dataset, folds)
         if unseen := dataset.unseen:
             each, average = fold_outputs(model, len(folds), unseen), model.score(unseen).outputs
-            facts = replace(facts, averaging=averaging_gain(resolved.judge, each, average))
+            error = float(resolved.judge.measure.row_scores(results["dev"]).mean())
+            facts = replace(facts, averaging=averaging_gain(resolved.judge, each, average, error))
         if dataset.classes and len(folds) > 1:
             model = as_likely_as_members(model, len(folds), dataset.splits["dev"])
         for name in ("train_dev", "test") if score_test else ("train_dev",):

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from sklearn import metrics
@@ -5,9 +7,10 @@ from sklearn import metrics
 import regtool
 from regtool.diagnosis import quality
 from regtool.diagnosis.measures import Measure, Results
+from regtool.model.averaging import averaging_gain
 from regtool.model.calibration import Calibration
 from regtool.runs.run import RunFolder
-from tests.helpers import train
+from tests.helpers import noise, train, train_on, write_table
 
 QUICK = {"hidden": [16], "epochs": 15, "learning_rate": 0.01, "batch_size": 256}
 
@@ -150,6 +153,24 @@ def test_a_target_that_is_never_negative_is_never_predicted_so(loss):
     assert run.predict(np.c_[np.linspace(-30, 30, 200), np.linspace(30, -30, 200)]).min() >= 0
     assert np.corrcoef(run.predict(X), np.exp(X[:, 0]))[0, 1] > 0.85
     assert run.predict(X).mean() == pytest.approx(np.exp(0.5), rel=0.1)
+
+
+def test_one_odd_test_input_does_not_wipe_out_the_dev_error():
+    a = noise(400)
+    path = write_table("t.csv", a=a, y=a + noise(400, 1) / 2)
+    usual, odd = (
+        train_on(path, folds=4, test_path=write_table("test.csv", a=[first, *a[:99]], y=a[:100])).report[
+            "dev_corrected"
+        ]
+        for first in (0, 1e4)
+    )
+    assert odd == pytest.approx(usual, rel=0.02)
+
+
+def test_averaging_wins_the_spread_of_the_members_but_at_most_half_their_error():
+    judge = SimpleNamespace(output_scores=lambda outputs, truth: (outputs - truth) ** 2)
+    each, average = np.array([[-1.0] * 9, [1.0] * 9]), np.zeros(9)
+    assert [averaging_gain(judge, each, average, error) for error in (5, 1)] == [1, 0.5]
 
 
 def test_folds_deliver_the_average_of_their_nets_on_any_number_of_cores(monkeypatch):
