@@ -14,6 +14,7 @@ from regtool.model.outputs import EpochJudge
 _FOLDS, _ENOUGH_HELD_OUT, _MOST_FOLDS = 4, 6_000, 8
 _FEWEST_ROWS = 40
 _LEAST_SIGNAL = 0.003
+_TAIL = 0.025
 
 
 def learning_curve(
@@ -77,10 +78,17 @@ def shows_signal(outputs: Array, split: Split) -> bool:
 
     That constant has seen the targets, so on noise a model loses to it more often than not.
     """
-    truth = split.truth
+    if _beats_constant(outputs, split.truth, split.groups):
+        return True
+    # A few extreme targets can hold most of the squares, and then no gain is beyond chance.
+    ends = np.quantile(split.truth, (_TAIL, 1 - _TAIL))
+    return outputs.ndim == 1 and _beats_constant(outputs.clip(*ends), split.truth.clip(*ends), split.groups)
+
+
+def _beats_constant(outputs: Array, truth: Array, groups: Array | None) -> bool:
     constant = np.bincount(truth, minlength=outputs.shape[1]) / len(truth) if outputs.ndim == 2 else truth.mean()
     before = brier_scores(np.broadcast_to(constant, outputs.shape), truth)
-    gain = paired_gain(before[None], brier_scores(outputs, truth)[None], split.groups)
+    gain = paired_gain(before[None], brier_scores(outputs, truth)[None], groups)
     return bool(gain.low > 0 and gain.value > _LEAST_SIGNAL * before.mean())
 
 

@@ -48,7 +48,7 @@ class Advice:
             yield from self._for_a_better_model(outlook, verdicts, fixes)
         elif decision == "more_rows":
             rows = self.evidence.data.rows.get("folds", self.evidence.data.rows["train"])
-            title = f"Collect more rows like these: about {MORE_ROWS * rows:,} in all. To see this net's own curve"
+            title = f"Collect more rows like these: about {MORE_ROWS * rows:,} in all. A sweep shows this net's curve"
             yield Remedy(title, command=self._sweep("train_rows"))
             if outlook.model_is_worth:
                 yield from self._for_a_better_model(outlook, verdicts, fixes)

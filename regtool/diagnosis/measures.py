@@ -144,8 +144,11 @@ class Measure:
     def text(self, share: float) -> str:
         if not self.regression:
             return f"{share:.2%}" if 0 < share < 0.02 and round(share, 3) != share else f"{share:.1%}"
-        rmse = self.plain(share)
-        return f"{rmse:,.0f}" if 1000 <= rmse < 1e9 else f"{rmse:.4g}"
+        return rmse_text(self.plain(share))
+
+
+def rmse_text(rmse: float) -> str:
+    return f"{rmse:,.0f}" if 1000 <= rmse < 1e9 else f"{rmse:.4g}"
 
 
 def is_imbalanced(counts: Array) -> bool:

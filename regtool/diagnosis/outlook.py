@@ -48,6 +48,10 @@ class Outlook:
         return self.model.value > self.worth
 
     @property
+    def constant_wins(self) -> bool:
+        return self.best_model == CONSTANT and self.model_is_worth
+
+    @property
     def rows_go_first(self) -> bool:
         """A better model is the cheaper step, unless it may well not be worth it and rows would win clearly more."""
         is_in_doubt = self.model.low <= self.worth and self.model.value < _CLEARLY * self.worth
@@ -88,7 +92,7 @@ def find_outlook(evidence: Evidence, human: float | None, tolerance: float) -> O
     rows = _forecast(best_known, evidence.data, comparison)
     if human is not None:
         rows = rows.at_most(max(0, best_known.value - human))
-    over_constant = rivals[CONSTANT].gain.shifted(-model.value)
+    over_constant = rivals[CONSTANT].gain - (Estimate.exact(0) if name == THIS_MODEL else model)
     worth = min(tolerance, max(evidence.corrected.value / 5, tolerance / 10))
     if not has_signal:
         rows = Estimate(0, 0, rows.high)
@@ -98,7 +102,7 @@ def find_outlook(evidence: Evidence, human: float | None, tolerance: float) -> O
 
 def decide(outlook: Outlook, evidence: Evidence, human: float | None, tolerance: float) -> Decision:
     """Given that no fault comes first."""
-    if not outlook.has_signal:
+    if not outlook.has_signal or outlook.constant_wins:
         # Even so, a net that learns noise by heart can be far worse than a constant.
         # In regression whatever it predicts adds to the error, so a large gain there is no luck.
         is_large = evidence.data.measure.regression and outlook.model.value > 5 * outlook.worth

@@ -22,6 +22,7 @@ _MEANINGS = {
 _FAULTS = {  # causes before their effects
     "leakage": "the leak",
     "time_leak": "the leak",
+    "group_leak": "the leak",
     "target_leak": "the leak",
     "unscaled_inputs": "the inputs' scale",
     "wild_values": "the wild values",
@@ -69,9 +70,10 @@ def decision_headline(
             name for code, name in _FAULTS.items() if any(own.undermines and own.code == code for own in checks)
         )
         return f"{start}Fix {fault} first: until then, the figures below may mislead."
-    if not outlook.has_signal:
+    if not outlook.has_signal or outlook.constant_wins:
+        found = "No model beats a constant guess, beyond chance." if outlook.has_signal else _nothing_learnt(evidence)
         worse = f" This model is {points(outlook.model.value, evidence.digits)} worse than that."
-        return _nothing_learnt(evidence) + worse * (decision == "change_model")
+        return found + worse * (decision == "change_model")
     high = " and ".join(_NAMES[name] for name in ("bias", "variance") if verdicts.parts[name].level == "high")
     if decision == "match_dev":
         columns = f", mostly in {' and '.join(evidence.data.drift[:2])}" if evidence.data.drift else ""

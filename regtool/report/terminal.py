@@ -10,6 +10,7 @@ from rich.text import Text
 
 from regtool.diagnosis.checks import Check
 from regtool.diagnosis.diagnose import Diagnosis
+from regtool.diagnosis.measures import rmse_text
 from regtool.feedback import printable
 from regtool.report import ladder, outline
 from regtool.report.overview import Overview
@@ -130,11 +131,12 @@ def _plot(train: Sequence[float], dev: Sequence[float], metric: str, first: str,
         ):
             if height < _PLOT_HEIGHT:
                 grid[-1 - int(height)][column] = mark
-    top, bottom = (f"{value:.4g}" if metric == "RMSE" else f"{value:.1%}" for value in (high, low))
+    top, bottom = (rmse_text(value) if metric == "RMSE" else f"{value:.1%}" for value in (high, low))
     labels = [top, *[""] * (_PLOT_HEIGHT - 2), bottom]
-    lines = [Text(f"{label:>9} │{''.join(row)}".rstrip()) for label, row in zip(labels, grid, strict=True)]
+    margin = max(9, len(top))
+    lines = [Text(f"{label:>{margin}} │{''.join(row)}".rstrip()) for label, row in zip(labels, grid, strict=True)]
     key = f"{metric}: · train  ● dev".center(_PLOT_WIDTH - len(first) - len(last))
-    return [*lines, _plain(f"{'':11}{first}{key}{last}"[:_WIDTH], "dim"), _BLANK]
+    return [*lines, _plain(f"{'':{margin + 2}}{first}{key}{last}"[:_WIDTH], "dim"), _BLANK]
 
 
 def _remedies(diagnosis: Diagnosis) -> Iterator[Text]:

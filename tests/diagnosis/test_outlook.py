@@ -16,7 +16,7 @@ from regtool.analysis.learning_curve import disagreement
 from regtool.diagnosis.diagnose import diagnose
 from regtool.diagnosis.intervals import Estimate, paired_gain
 from regtool.diagnosis.outlook import find_outlook
-from regtool.diagnosis.rivals import LearningCurve, luck_of_gain
+from regtool.diagnosis.rivals import CONSTANT, LearningCurve, Rival, luck_of_gain
 from tests.helpers import cli, cli_json, codes, noise, refusal, write_table
 
 SOUND = {"hidden": [32], "learning_rate": 0.02, "epochs": 15, "schedule": "cosine", "lambda": 3}
@@ -98,6 +98,31 @@ def test_many_clean_classes_on_few_rows_need_more_rows():
         outlook["decision"] == "more_rows" and outlook["rows"]["value"] > outlook["worth"] > outlook["model"]["value"]
     )
     assert outlook["curve"]["errors"][0] > outlook["curve"]["errors"][-1] + 0.05
+
+
+def test_a_few_extreme_targets_do_not_hide_what_the_columns_tell():
+    X = inputs(600, 3)
+    X[::200, 0] = 30
+    y = 3 * X[:, 0] + noise(600, 50)
+    report = fit(X, y, **SOUND, folds=4).report
+    assert report.outlook.has_signal and "Nothing to learn" not in report.headline
+
+
+def against(evidence, **gains):
+    """As if these were the rivals, each with its gain and the half-width of that."""
+    found = {name: Estimate(gain, gain - half, gain + half) for name, (gain, half) in gains.items()}
+    rivals = {CONSTANT if name == "constant" else name: Rival(gain, gain) for name, gain in found.items()}
+    return diagnose(replace(evidence, comparison=replace(evidence.comparison, rivals=rivals, luck=0)))
+
+
+def test_a_constant_guess_is_neither_advised_on_a_hunch_nor_beaten_by_luck():
+    evidence = fit(*noisy_line(), **SOUND).report.evidence
+    unsure, sure = against(evidence, constant=(0.04, 0.15)), against(evidence, constant=(0.04, 0.01))
+    assert (unsure.decision, unsure.headline) == ("better_inputs", "No model beats a constant guess, beyond chance.")
+    assert sure.decision == "change_model" and sure.headline.endswith("4.0 points worse than that.")
+    # The net is all but constant, so only the trees' interval shows the noise of their lead.
+    assert not against(evidence, trees=(0.006, 0.005), constant=(0.004, 0.001)).outlook.beats_constant
+    assert against(evidence, trees=(0.012, 0.005), constant=(0.004, 0.001)).outlook.beats_constant
 
 
 @pytest.mark.parametrize("seed", range(3))
