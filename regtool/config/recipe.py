@@ -117,7 +117,8 @@ def _by_muon(rows: int, classes: int) -> dict[str, Any]:
     batches = math.ceil(rows / min(1024, 256 * math.sqrt(max(1, rows / 25_000))))
     many_classes = classes >= _MANY_CLASSES
     steps = max(300 if many_classes else 120, 300 * math.sqrt(rows / 4_000))
-    units = 256 if rows > (4_000 if many_classes else MANY_ROWS) else 128 if many_classes or rows > 10_000 else 96
+    rows_for_128, rows_for_256 = (0, 4_000) if many_classes else (10_000, MANY_ROWS)
+    units = 256 if rows > rows_for_256 else 128 if rows > rows_for_128 else 96
     return {
         "network.hidden": [units, units // 2],
         "network.output_init_scale": 0.1,

@@ -7,6 +7,7 @@ from numpy.typing import DTypeLike
 
 from regtool.array_types import Array
 from regtool.engine.arrays import zeros
+from regtool.parts import even_part
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,7 @@ class Division:
     buffers: dict[Hashable, Array]  # one and the same for all the cores
 
     def own(self, rows: int) -> slice:
-        return slice(rows * self.number // self.count, rows * (self.number + 1) // self.count)
+        return even_part(rows, self.number, self.count)
 
     def common(self, key: Hashable, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         """The buffer that every core gets for this key and shape. It must be asked for before any fork."""

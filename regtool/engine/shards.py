@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 from regtool.array_types import Array
 from regtool.engine.arrays import zeros
+from regtool.parts import even_part
 
 _FEWEST_EXAMPLES = 8
 
@@ -44,5 +45,4 @@ def cut_batch(
     batch: int, count: int, meet: Callable[[int], object], most_offered: int, dtype: DTypeLike
 ) -> list[Shard]:
     offered = zeros((2, count, most_offered), dtype, shared=True)
-    edges = [batch * number // count for number in range(count + 1)]
-    return [Shard(slice(*edges[at : at + 2]), batch, at, meet, offered) for at in range(count)]
+    return [Shard(even_part(batch, at, count), batch, at, meet, offered) for at in range(count)]

@@ -36,12 +36,9 @@ class Calibration:
         return np.asarray(scores)
 
     def decisions(self, Z: Array) -> Array:
-        if self.floors:
+        if self.floors or self.offsets or self.costs:
             return np.asarray((self.log_probabilities(Z) + np.log(self.costs or [1.0])[:, None]).argmax(axis=0))
-        if not (self.offsets or self.costs):
-            return np.asarray(Z.argmax(axis=0) if len(Z) > 1 else (Z[0] > 0).astype(np.intp))
-        shifts = np.array(self.offsets or [0.0]) + np.log(self.costs or [1.0])
-        return np.asarray((_logits_by_class(Z) / self.temperature + shifts[:, None]).argmax(axis=0))
+        return np.asarray(Z.argmax(axis=0) if len(Z) > 1 else (Z[0] > 0).astype(np.intp))
 
     def fitted(self, Z: Array, truth: Array, by_class: bool) -> Calibration:
         """With the temperature that makes these held-out rows likeliest; and `by_class`, the offsets and floors.

@@ -65,7 +65,7 @@ def tell_target(codes: Array, truth: Array, is_class: bool) -> bool:
     _, level_of_row, counts = np.unique(codes, return_inverse=True, return_counts=True)
     chance = 4 * (2 * len(counts)) ** 0.5 / len(codes)
     targets = _targets(truth, is_class) if len(counts) < len(codes) else []
-    return any(_explained(own, level_of_row, counts) > max(0.05, chance) for own in targets)
+    return any(_explained(own, _by_value(own, level_of_row, counts)[1]) > max(0.05, chance) for own in targets)
 
 
 def _targets(truth: Array, is_class: bool) -> list[Array]:
@@ -81,9 +81,9 @@ def _by_value(target: Array, value_of_row: Array, counts: Array) -> tuple[Array,
     return means, np.bincount(value_of_row, np.square(target - means[value_of_row]))
 
 
-def _explained(target: Array, value_of_row: Array, counts: Array) -> float:
-    """The share of the target's variance that lies between the values."""
-    within = _by_value(target, value_of_row, counts)[1].sum() / (len(target) - len(counts))
+def _explained(target: Array, squares: Array) -> float:
+    """The share of the target's variance that lies between the values, given each value's sum of squares."""
+    within = squares.sum() / (len(target) - len(squares))
     return float(1 - within / target.var())
 
 
@@ -98,7 +98,7 @@ def _is_jagged(target: Array, value_of_row: Array, counts: Array) -> bool:
     excess = weights * np.diff(means)[judged] ** 2 - chance
     jagged = excess.sum() / weights.sum() / 2 / target.var()
     beyond_chance = excess.mean() > 4 * excess.std() / len(excess) ** 0.5
-    return bool(beyond_chance and jagged > max(0.1, _explained(target, value_of_row, counts) / 2))
+    return bool(beyond_chance and jagged > max(0.1, _explained(target, squares) / 2))
 
 
 def _is_whole(column: Array) -> bool:
