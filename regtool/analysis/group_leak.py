@@ -17,8 +17,8 @@ _STANDARD_ERRORS = 2  # enough, since without any effect the gain is negative
 
 # Not a store or a product: new rows will have the same ones, so those are honest inputs.
 _INDIVIDUAL = re.compile(
-    r"id|u?subjid|(animal|child|client|customer|employee|household|individual|member|participant|patient|person"
-    r"|respondent|speaker|student|subj|subject|user)[\W_]*(id|no|nr|nbr|num|number|code|key|name|#)?",
+    r"id|nr|pid|u?subjid|(animal|child|client|customer|employee|household|individual|member|participant|pat|patient"
+    r"|person|respondent|speaker|student|subj|subject|user)[\W_]*(id|no|nr|nbr|num|number|code|key|name|#)?",
     re.I,
 )
 

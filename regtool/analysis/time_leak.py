@@ -25,6 +25,7 @@ _STANDARD_ERRORS = 4
 _CALENDAR = (r"year|yr|yyyy", r"month|mnth|mon|mm", r"day|dd|day_?of_?month|mday", r"hour|hr|hh")
 _STAMP = re.compile(r"date|time|(^|[\W_])(ts|day|at)$", re.I)
 _BIRTH = re.compile(r"birth|born|(^|[\W_])dob$", re.I)  # which tells an age, and not when the row was made
+_NO_YEAR = re.compile(rf"{_BIRTH.pattern}|(^|[\W_])(of|in|per)[\W_]", re.I)  # such as day_of_year
 
 
 def time_columns(dataset: Dataset) -> tuple[str, ...]:
@@ -48,7 +49,7 @@ def _candidates(sample: Split, schema: Schema) -> Iterator[tuple[str, ...]]:
         if (own.kind == "date" or stamped) and not _BIRTH.search(name):
             yield (name,)
     for name in schema.columns:
-        if (year := re.fullmatch(rf"(.*[\W_])?(?:{_CALENDAR[0]})", name, re.I)) and not _BIRTH.search(name):
+        if (year := re.fullmatch(rf"(.*[\W_])?(?:{_CALENDAR[0]})", name, re.I)) and not _NO_YEAR.search(name):
             prefix, parts = re.escape(year[1] or ""), [name]
             for part in _CALENDAR[1:]:
                 if not (found := [own for own in schema.columns if re.fullmatch(rf"{prefix}(?:{part})", own, re.I)]):

@@ -56,6 +56,10 @@ def test_a_date_that_does_not_matter_or_only_recurs_changes_nothing(cycle, seed)
     assert leaks_in(day=DAYS, a=A, y=y) == set()
 
 
+def test_the_day_of_the_year_is_no_year():
+    assert leaks_in(day_of_year=np.arange(N) // 5, day_of_month=np.arange(N) % 30, y=np.arange(N) / 300 + C) == set()
+
+
 def test_a_date_of_birth_is_no_order():
     assert leaks_in(birth_date=DAYS, a=A, y=np.arange(N) / 300 + C) == set()
 
@@ -134,6 +138,7 @@ GIVEAWAYS = {
     },
     "old and ill": {"old": C > 0, "ill": noise(N, 5) > 0, "y": (C > 0) & (noise(N, 5) > 0)},
     "reason": {"reason": np.where(LEFT & (noise(N, 5) < 1.4), np.arange(N) % 39, ""), "y": LEFT},
+    "weight": {"weight": C, "y": np.select([C < -1.9, C > 2.1], ["low", "high"], "usual")},
     "price and count": {"price": np.exp(C), "count": np.arange(N) % 9 + 1, "y": np.exp(C) * (np.arange(N) % 9 + 1)},
 }
 
@@ -146,4 +151,5 @@ def test_a_few_columns_that_give_the_target_are_named(names):
 
 def test_strong_honest_columns_are_no_leak():
     assert leaks_in(a=A, b=B, c=C, y=A * B > 0) == leaks_in(a=A, b=B, c=C, y=A + B + C / 5) == set()
+    assert leaks_in(flag=(A > 2) * 1, b=B, y=np.arange(N) > N / 2) == set()  # sorted by class
     assert leaks_in(sex=A > 0, b=B, y=(A > 0) ^ (C > 1.3)) == set()
