@@ -144,7 +144,10 @@ def _calibrated(
         by_class = bool(calibration.offsets or calibration.costs or stack.label_smoothing)
         # Folds hold out every row, which is mostly too many for offsets to flatter.
         by_class |= len(folds) > 1 and bool(dataset.class_counts.min() >= _CLASS_ROWS_FOR_OFFSETS)
-        calibration = calibration.fitted(np.hstack(logits), dataset.splits["dev"].truth, by_class)
+        truth = dataset.splits["dev"].truth
+        if dataset.dev_may_differ:  # offsets would rule out a class that dev lacks, and favour one that train lacks
+            by_class &= np.array_equal(np.unique(truth), np.flatnonzero(dataset.class_counts))
+        calibration = calibration.fitted(np.hstack(logits), truth, by_class)
     trained, held_out = [], []
     for member, Z, rows in zip(members, logits, dataset.folds, strict=True):
         member = replace(member, calibration=calibration)

@@ -155,6 +155,14 @@ def test_a_target_that_is_never_negative_is_never_predicted_so(loss):
     assert run.predict(X).mean() == pytest.approx(np.exp(0.5), rel=0.1)
 
 
+def test_a_dev_file_with_other_classes_does_not_change_what_train_taught():
+    a = 2 * noise(900)
+    y = np.select([a < -1, a > 1], ["low", "high"], "usual")
+    dev = write_table("dev.csv", a=a[:300], y=np.where(y[:300] == "high", "new", y[:300]))
+    run = train_on(write_table("t.csv", a=a[300:], y=y[300:]), dev_path=dev, label_smoothing=0.1, epochs=20)
+    assert run.predict({"a": [-3, 0, 3]}).tolist() == ["low", "usual", "high"]
+
+
 def test_one_odd_test_input_does_not_wipe_out_the_dev_error():
     a = noise(400)
     path = write_table("t.csv", a=a, y=a + noise(400, 1) / 2)
