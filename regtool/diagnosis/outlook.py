@@ -49,7 +49,8 @@ class Outlook:
 
     @property
     def constant_wins(self) -> bool:
-        return self.best_model == CONSTANT and self.model_is_worth
+        """Whether all that a better model would win is what a constant guess would."""
+        return self.model_is_worth and not self.beats_constant
 
     @property
     def rows_go_first(self) -> bool:
@@ -106,7 +107,8 @@ def decide(outlook: Outlook, evidence: Evidence, human: float | None, tolerance:
         # Even so, a net that learns noise by heart can be far worse than a constant.
         # In regression whatever it predicts adds to the error, so a large gain there is no luck.
         is_large = evidence.data.measure.regression and outlook.model.value > 5 * outlook.worth
-        is_firm = is_large or outlook.model.low > outlook.model.value / 5
+        # The gain includes what choosing the epoch is thought to flatter, which is right only within a half.
+        is_firm = is_large or outlook.model.low - evidence.optimism / 2 > outlook.model.value / 5
         return "change_model" if outlook.model_is_worth and is_firm else "better_inputs"
     if mismatch := evidence.mismatch:
         is_shown = mismatch.low > 0 or evidence.data.drift

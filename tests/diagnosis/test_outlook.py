@@ -117,6 +117,9 @@ def against(evidence, **gains):
 
 def test_a_constant_guess_is_neither_advised_on_a_hunch_nor_beaten_by_luck():
     evidence = fit(*noisy_line(), **SOUND).report.evidence
+    flattered = replace(evidence, training=replace(evidence.training, optimism=0.04))
+    assert against(flattered, constant=(0.03, 0.01)).decision == "better_inputs"
+    assert against(evidence, trees=(0.04, 0.05), constant=(0.03, 0.05)).decision == "better_inputs"
     unsure, sure = against(evidence, constant=(0.04, 0.15)), against(evidence, constant=(0.04, 0.01))
     assert (unsure.decision, unsure.headline) == ("better_inputs", "No model beats a constant guess, beyond chance.")
     assert sure.decision == "change_model" and sure.headline.endswith("4.0 points worse than that.")
