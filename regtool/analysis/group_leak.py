@@ -13,6 +13,7 @@ from regtool.parts import random_parts
 
 _ROWS, _MOST_COLUMNS, _BINS = 6_000, 60, 24
 _FEWEST_INDIVIDUALS = 20
+_LARGEST_SHARE = 0.2  # of the rows: a larger group, such as all guests, would fill a split by itself
 _STANDARD_ERRORS = 2  # enough, since without any effect the gain is negative
 
 # Not a store or a product: new rows will have the same ones, so those are honest inputs.
@@ -33,11 +34,15 @@ def individual_column(dataset: Dataset, insisted: Collection[str | None]) -> str
 
 def _gains_by_knowing(name: str, dataset: Dataset) -> bool:
     """On what the other columns leave unexplained in new individuals."""
-    sample, individuals = _whole_individuals(dataset.splits["train"], name)
-    rows = np.bincount(individuals)
-    if np.count_nonzero(rows > 1) < _FEWEST_INDIVIDUALS:
+    train = dataset.splits["train"]
+    everyone = np.unique(group_codes(train.column(name)), return_inverse=True)[1]
+    if np.bincount(everyone).max() > _LARGEST_SHARE * len(train):
         return False
+    sample, individuals = _whole_individuals(train, everyone)
+    rows = np.bincount(individuals)
     others = [own for own in dataset.preprocessing.schema.columns if own != name][:_MOST_COLUMNS]
+    if not others or np.count_nonzero(rows > 1) < _FEWEST_INDIVIDUALS:
+        return False
     columns = [binned(sample.column(own), _BINS) for own in others]
     targets, in_first_half = (
         as_numbers(sample.truth, bool(dataset.classes)),
@@ -55,9 +60,8 @@ def _gains_by_knowing(name: str, dataset: Dataset) -> bool:
     return gain > _STANDARD_ERRORS * standard_error and is_large_gain(gain, after.mean(), targets)
 
 
-def _whole_individuals(train: Split, name: str) -> tuple[Split, Array]:
+def _whole_individuals(train: Split, individuals: Array) -> tuple[Split, Array]:
     """A sample, and each of its rows' individual. Rows drawn singly would seldom meet another of theirs."""
-    individuals = np.unique(group_codes(train.column(name)), return_inverse=True)[1]
     parts = max(1, min(len(train) // _ROWS, (int(individuals.max()) + 1) // (2 * _FEWEST_INDIVIDUALS)))
     rows = np.flatnonzero(random_parts(len(train), individuals, parts) == 0)
     rows = rows[:: 1 + len(rows) // (2 * _ROWS)]  # of few individuals with very many rows

@@ -113,6 +113,12 @@ def test_ids_that_tell_nothing_or_will_recur_raise_no_alarm():
     assert run.config.data.group_by is None and not codes(run.report) & LEAKS
 
 
+def test_no_grouping_is_chosen_that_would_leave_no_column_or_no_fair_split():
+    columns = visits()
+    assert "group_leak" not in leaks_in(patient_id=columns["patient_id"], y=columns["y"])
+    assert leaks_in(**columns | {"patient_id": columns["patient_id"].clip(60)}) == set()
+
+
 def test_rows_that_coincide_raise_no_alarm():
     age, fare = random().integers(1, 40, N), (A > 0) * 1
     assert leaks_in(age=age, twice=2 * age, fare=fare, ticket=fare + 7, y=age / 20 + B > 1) == set()
