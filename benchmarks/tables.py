@@ -1,10 +1,10 @@
 """`regtool init` and `train` beside the peers, as whole commands on all cores, in turn on each table.
 
-python benchmarks/tables.py DATA [--tables A,B] [--peers CatBoost,LightGBM] [--release CHECKOUT] [--repeats 3]
+python benchmarks/tables.py DATA [--tables A,B] [--peers LightGBM,RealMLP-TD] [--release CHECKOUT] [--repeats 5]
 
 A peer's command reads, fits and predicts the test rows. regtool's read, fit, score the test rows and write the report,
 without rivals; rivals_time.py times those.
-Under 5 s, regtool's and CatBoost's seconds are the median of the repeats.
+Where CatBoost takes under 7 s, its seconds and regtool's are the median of the repeats.
 CHECKOUT is a released version with its own .venv.
 """
 
@@ -18,7 +18,7 @@ from commands import REGTOOL, measure, python_for
 from table_sets import REPORTING, TABLES, score, write_split
 
 PREDICTIONS = "predictions.csv"
-SECONDS_TO_REPEAT = 5
+SECONDS_TO_REPEAT = 7
 
 
 class Result(NamedTuple):
@@ -56,21 +56,23 @@ def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("data", type=Path)
     parser.add_argument("--tables", default=",".join(REPORTING))
-    parser.add_argument("--peers", default="CatBoost,LightGBM,RealMLP-TD")
+    parser.add_argument("--peers", default="LightGBM,RealMLP-TD", help="beside CatBoost")
     parser.add_argument("--release", type=Path)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
     own = ["regtool", "regtool --no-html"]
-    peers = [*options.peers.split(","), *["release"] * bool(options.release)]
+    peers = ["CatBoost", *filter(None, options.peers.split(",")), *["release"] * bool(options.release)]
     results: dict[str, list[Result]] = {tool: [] for tool in own + peers}
     for name in options.tables.split(","):
         with tempfile.TemporaryDirectory() as folder:
             paths = write_split(options.data, name, Path(folder))
+            runs = {tool: [run(tool, name, *paths, options.release)] for tool in results}
+            # In turns, since the machine's speed drifts.
+            for _ in range(options.repeats - 1 if runs["CatBoost"][0].seconds < SECONDS_TO_REPEAT else 0):
+                for tool in (*own, "CatBoost"):
+                    runs[tool].append(run(tool, name, *paths, options.release))
             for tool, found in results.items():
-                runs = [run(tool, name, *paths, options.release)]
-                if tool in (*own, "CatBoost") and runs[0].seconds < SECONDS_TO_REPEAT:
-                    runs += [run(tool, name, *paths, options.release) for _ in range(options.repeats - 1)]
-                found.append(runs[0]._replace(seconds=statistics.median(done.seconds for done in runs)))
+                found.append(runs[tool][0]._replace(seconds=statistics.median(done.seconds for done in runs[tool])))
                 print(f"{name:14}{tool:19}", "error {:<11.5g}Brier {:<11.5g}{:6.2f} s".format(*found[-1]), flush=True)
     for tool in own:
         for peer in peers:
