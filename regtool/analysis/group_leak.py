@@ -44,10 +44,8 @@ def _gains_by_knowing(name: str, dataset: Dataset) -> bool:
     if not others or np.count_nonzero(rows > 1) < _FEWEST_INDIVIDUALS:
         return False
     columns = [binned(sample.column(own), _BINS) for own in others]
-    targets, in_first_half = (
-        as_numbers(sample.truth, bool(dataset.classes)),
-        random_parts(len(sample), individuals, 2) == 0,
-    )
+    targets = as_numbers(sample.truth, bool(dataset.classes))
+    in_first_half = random_parts(len(sample), individuals, 2) == 0
     by_first, by_second = (
         additive_residuals(columns, targets, np.flatnonzero(half)) for half in (in_first_half, ~in_first_half)
     )

@@ -31,9 +31,10 @@ def telling_columns(dataset: Dataset) -> tuple[str, ...]:
         return ()
     bins = {name: binned(column, min(_BINS, len(truth) // 4)) for name, column in table.items()}
     left = {name: left_out_error(own, truth, is_class) / constant for name, own in bins.items()}
+    shuffled = np.random.default_rng(0).permutation(len(truth))  # or a file sorted by class would decide the ties
     for name, column in table.items():
         if is_class and not isinstance(column, TextColumn):
-            left[name] = min(left[name], _needless_changes(column, truth) / constant)
+            left[name] = min(left[name], _needless_changes(column[shuffled], truth[shuffled]) / constant)
     if left[best := min(left, key=left.__getitem__)] < _BY_ONE_COLUMN:
         return (best,)
     if not is_class:
@@ -47,9 +48,7 @@ def telling_columns(dataset: Dataset) -> tuple[str, ...]:
 
 def _needless_changes(column: Array, truth: Array) -> int:
     """Of class, along the sorted column. None if the classes were cut from it, which bins would blur."""
-    shuffled = np.random.default_rng(0).permutation(len(truth))  # or a file sorted by class would decide the ties
-    in_order = truth[shuffled[np.argsort(column[shuffled])]]
-    return int(np.count_nonzero(np.diff(in_order)) - np.count_nonzero(np.bincount(truth)) + 1)
+    return int(np.count_nonzero(np.diff(truth[np.argsort(column)])) - np.count_nonzero(np.bincount(truth)) + 1)
 
 
 def _flags_together(flags: dict[str, Array], truth: Array, allowed: float, most: int) -> tuple[str, ...]:

@@ -1,9 +1,11 @@
 """The page's figures, as SVG. Lines differ in their dashes as well as their colours."""
 
 from dataclasses import astuple
+from functools import partial
 
 import numpy as np
 
+from regtool import forks
 from regtool.diagnosis import quality
 from regtool.diagnosis.evidence import Evidence
 from regtool.diagnosis.measures import Measure, Results
@@ -17,10 +19,22 @@ _POINTS = 400
 
 
 def draw_run(evidence: Evidence, dev: Results | None, shown: Illustrations) -> dict[str, str]:
+    canvas = Canvas()  # before the fork, which then has matplotlib too
+    with forks.meanwhile(partial(_insides, evidence, shown)) as insides:
+        _results(canvas, evidence, dev, shown)
+        return canvas.drawn | insides()
+
+
+def _insides(evidence: Evidence, shown: Illustrations) -> dict[str, str]:
     canvas = Canvas()
     if evidence.history:
-        _curves(canvas, evidence)
         draw_insides(canvas, evidence, shown, _epochs_shown(evidence))
+    return canvas.drawn
+
+
+def _results(canvas: Canvas, evidence: Evidence, dev: Results | None, shown: Illustrations) -> None:
+    if evidence.history:
+        _curves(canvas, evidence)
     if dev and evidence.data.measure.regression:
         _predicted_against_actual(canvas, dev)
     elif dev and len(evidence.data.classes) > TABLE_CLASSES:
@@ -31,7 +45,6 @@ def draw_run(evidence: Evidence, dev: Results | None, shown: Illustrations) -> d
         _cut(canvas, dev, evidence.data.measure, evidence.data.classes)
     if shown.boundary_grid is not None:
         draw_boundary(canvas, "regions" if shown.boundary_points is None else "boundary", shown, evidence.data.classes)
-    return canvas.drawn
 
 
 def warm_up() -> None:
