@@ -130,5 +130,8 @@ def find_column(wanted: str | int, names: Iterable[str], key: str, source: str) 
     if not str(wanted).isdecimal():
         raise InputError(f"{source} has no column {wanted!r} ({key}).\n{suggestion(str(wanted), known)}")
     if not 1 <= int(wanted) <= len(known):
-        raise InputError(f"{key} is {wanted}, but {source} has {counted(len(known), 'column')}.\nCount them from 1.")
+        raise InputError(
+            f"{key} is {wanted}, but {source} has {counted(len(known), 'column')}.\n"
+            "Count them from 1; or if that is a name, give the line of the names with data.header."
+        )
     return known[int(wanted) - 1]

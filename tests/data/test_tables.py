@@ -108,7 +108,9 @@ def test_a_header_is_found_without_the_targets_name():
     assert len(columns_of(write("n.csv", "0,1,2\n" + "0.5,1.5,0\n2.5,1.5,1\n" * 6), target=3)["y"]) == 12
 
 
-@pytest.mark.parametrize("names", [[1850, 1860, 1880, 1900, 2000, 2001], range(900, 912, 2)])
+@pytest.mark.parametrize(
+    "names", [[1850, 1860, 1880, 1900, 2000, 2001], [2020, 1990, 2005, 1995, 2010, 2000], range(912, 900, -2)]
+)
 @pytest.mark.parametrize("first", ["", "Peru,"])
 def test_years_or_even_steps_are_a_header(names, first):
     header, rows = ",".join(map(str, names)), [f"{first}{n},1.5,7,4,{n % 3},{n / 8}\n" for n in range(12)]
@@ -116,7 +118,7 @@ def test_years_or_even_steps_are_a_header(names, first):
     assert columns_of(path, target=str(names[-1]))["y"] == [n / 8 for n in range(12)]
 
 
-def test_years_that_rise_in_every_row_are_no_header():
+def test_years_in_every_row_are_no_header():
     rows = (",".join(str(1900 + n + step**2) for step in range(6)) for n in range(12))
     assert len(columns_of(write("t.csv", "\n".join(rows)), target=6)["y"]) == 12
 

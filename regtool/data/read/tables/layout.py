@@ -143,11 +143,11 @@ def _whole_numbers(row: Row) -> list[int]:
 
 
 def _is_series(numbers: Sequence[int]) -> bool:
-    """Rising years, or even steps such as wavelengths."""
-    steps = {later - earlier for earlier, later in pairwise(numbers)}
-    if len(numbers) < _FEWEST_IN_A_SERIES or min(steps) <= 0:
+    """Different years, or even steps such as wavelengths, in any order."""
+    steps = {later - earlier for earlier, later in pairwise(sorted(numbers))}
+    if len(numbers) < _FEWEST_IN_A_SERIES or 0 in steps:
         return False
-    return len(steps) == 1 or (numbers[0] in _YEARS and numbers[-1] in _YEARS)
+    return len(steps) == 1 or all(number in _YEARS for number in numbers)
 
 
 class _Shape:
