@@ -89,7 +89,8 @@ def _leaks(evidence: Evidence) -> Iterator[Check]:
             "group_leak",
             f"Rows with the same {column} have like targets, and lie in both train and dev, "
             "so the dev error is too low for new individuals.",
-            f"Keep each in one split. If new rows will be of the same ones, name {column} under data.types instead.",
+            f"Keep the rows of each {column} in one split. "
+            f"If new rows will be of the same individuals, name {column} under data.types instead.",
             undermines=True,
             set={"data.group_by": column}
             | ({"data.group_copies": False} if config and config.data.group_copies else {}),
