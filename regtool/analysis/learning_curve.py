@@ -80,9 +80,11 @@ def shows_signal(outputs: Array, split: Split) -> bool:
     """
     if _beats_constant(outputs, split.truth, split.groups):
         return True
+    if outputs.ndim == 2:
+        return False
     # A few extreme targets can hold most of the squares, and then no gain is beyond chance.
     ends = np.quantile(split.truth, (_TAIL, 1 - _TAIL))
-    return outputs.ndim == 1 and _beats_constant(outputs.clip(*ends), split.truth.clip(*ends), split.groups)
+    return _beats_constant(outputs.clip(*ends), split.truth.clip(*ends), split.groups)
 
 
 def _beats_constant(outputs: Array, truth: Array, groups: Array | None) -> bool:

@@ -1,5 +1,7 @@
 """Columns that give the target away."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from regtool.analysis.lookup import binned, impurity, left_out_error
@@ -31,10 +33,9 @@ def telling_columns(dataset: Dataset) -> tuple[str, ...]:
         return ()
     bins = {name: binned(column, min(_BINS, len(truth) // 4)) for name, column in table.items()}
     left = {name: left_out_error(own, truth, is_class) / constant for name, own in bins.items()}
-    shuffled = np.random.default_rng(0).permutation(len(truth))  # or a file sorted by class would decide the ties
-    for name, column in table.items():
-        if is_class and not isinstance(column, TextColumn):
-            left[name] = min(left[name], _needless_changes(column[shuffled], truth[shuffled]) / constant)
+    if is_class:
+        for name, changes in _needless_changes(table, truth):
+            left[name] = min(left[name], changes / constant)
     if left[best := min(left, key=left.__getitem__)] < _BY_ONE_COLUMN:
         return (best,)
     if not is_class:
@@ -46,9 +47,13 @@ def telling_columns(dataset: Dataset) -> tuple[str, ...]:
     return _flags_together(flags, truth, _BY_FLAGS * constant, min(_MOST_FLAGS, len(names) - 1))
 
 
-def _needless_changes(column: Array, truth: Array) -> int:
-    """Of class, along the sorted column. None if the classes were cut from it, which bins would blur."""
-    return int(np.count_nonzero(np.diff(truth[np.argsort(column)])) - np.count_nonzero(np.bincount(truth)) + 1)
+def _needless_changes(table: Table, truth: Array) -> Iterator[tuple[str, int]]:
+    """Of class, along each sorted column of numbers. 0 if the classes were cut from it, which bins would blur."""
+    shuffled = np.random.default_rng(0).permutation(len(truth))  # or a file sorted by class would decide the ties
+    classes, needed = truth[shuffled], np.count_nonzero(np.bincount(truth)) - 1
+    for name, column in table.items():
+        if not isinstance(column, TextColumn):
+            yield name, int(np.count_nonzero(np.diff(classes[np.argsort(column[shuffled])])) - needed)
 
 
 def _flags_together(flags: dict[str, Array], truth: Array, allowed: float, most: int) -> tuple[str, ...]:
