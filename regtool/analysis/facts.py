@@ -4,7 +4,7 @@ import numpy as np
 
 from regtool.analysis.baselines import LinearModel, constant_results
 from regtool.analysis.errors.drift import find_drift
-from regtool.analysis.group_leak import individual_column
+from regtool.analysis.group_leak import recurring_individuals
 from regtool.analysis.repeated_rows import repeated_rows
 from regtool.analysis.target_leak import telling_columns
 from regtool.analysis.time_leak import time_columns
@@ -47,7 +47,8 @@ def _facts(config: Config, dataset: Dataset) -> DataFacts:
     telling, times = telling_columns(dataset), time_columns(dataset)
     match = NameIndex(dataset.raw.schema.columns).match
     order = set(map(match, map(str, config.data.order_columns)))
-    individual = individual_column(dataset, insisted=set(map(match, config.data.types)))
+    individuals = recurring_individuals(dataset, config.data)
+    ids = individuals.columns if individuals and individuals.known_by == "id" else ()
     return DataFacts(
         measure=measure,
         rows=dataset.rows,
@@ -69,9 +70,9 @@ def _facts(config: Config, dataset: Dataset) -> DataFacts:
         else (),
         repeated_rows=repeated_rows(dataset, [[own.predicted for own in fold.values()] for fold in on_dev]),
         # Time, or who it is, may well all but give the target.
-        telling_columns=() if set(telling) <= {*times, *order, individual} else telling,
+        telling_columns=() if set(telling) <= {*times, *order, *ids} else telling,
         time_columns=times,
-        individual_column=individual,
+        individuals=individuals,
         wild_values=wild_values(dataset),
         constant_train_error=float(
             measure.row_scores(constant_results(splits["train"], dataset, costs, measure.needs_probabilities)).mean()

@@ -1,17 +1,29 @@
 """Whether individuals recur: then a random split puts each in both train and dev, and flatters dev."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterator
 
 import numpy as np
 
-from regtool.analysis.lookup import additive_residuals, as_numbers, binned, is_large_gain
+from regtool.analysis.lookup import (
+    BINS,
+    MODELLED_ROWS,
+    MOST_COLUMNS,
+    additive_residuals,
+    as_numbers,
+    binned,
+    is_large_gain,
+)
+from regtool.analysis.panels import find_panel
 from regtool.array_types import Array
+from regtool.config import DataConfig
+from regtool.data.prepare.copies import copy_groups
 from regtool.data.prepare.dataset import Dataset, Split
 from regtool.data.prepare.splits import group_codes
+from regtool.data.spelling import NameIndex
+from regtool.diagnosis.evidence import Individuals
 from regtool.parts import random_parts
 
-_ROWS, _MOST_COLUMNS, _BINS = 6_000, 60, 24
 _FEWEST_INDIVIDUALS = 20
 _LARGEST_SHARE = 0.2  # of the rows: a larger group, such as all guests, would fill a split by itself
 _STANDARD_ERRORS = 2  # enough, since without any effect the gain is negative
@@ -24,26 +36,36 @@ _INDIVIDUAL = re.compile(
 )
 
 
-def individual_column(dataset: Dataset, insisted: Collection[str | None]) -> str | None:
+def recurring_individuals(dataset: Dataset, settings: DataConfig) -> Individuals | None:
     """What to group the rows by, if an individual's other rows tell much about a row's target."""
-    if dataset.dev_may_differ or dataset.raw.main.groups is not None:
+    if dataset.dev_may_differ or settings.is_grouped or not dataset.preprocessing.table:
         return None
-    named = (name for name in dataset.raw.schema.columns if _INDIVIDUAL.fullmatch(name) and name not in insisted)
-    return next((name for name in named if _gains_by_knowing(name, dataset)), None)
+    insisted = set(map(NameIndex(dataset.raw.schema.columns).match, settings.types))
+    candidates = (own for own in _candidates(dataset) if own.columns[0] not in insisted)
+    return next((own for own in candidates if _gains_by_knowing(own, dataset)), None)
 
 
-def _gains_by_knowing(name: str, dataset: Dataset) -> bool:
-    """On what the other columns leave unexplained in new individuals."""
+def _candidates(dataset: Dataset) -> Iterator[Individuals]:
+    yield from (Individuals("id", (name,)) for name in dataset.raw.schema.columns if _INDIVIDUAL.fullmatch(name))
+    if panel := find_panel(dataset.raw.main.table, dataset.preprocessing.schema):
+        yield Individuals("key" if panel.is_named else "traits", panel.columns)
+
+
+def _gains_by_knowing(who: Individuals, dataset: Dataset) -> bool:
+    """On what the inputs leave unexplained in new individuals."""
     train = dataset.splits["train"]
-    everyone = np.unique(group_codes(train.column(name)), return_inverse=True)[1]
+    table = {name: train.column(name) for name in who.columns}
+    codes = copy_groups(table) if who.known_by == "traits" else group_codes(table[who.columns[0]])
+    everyone = np.unique(codes, return_inverse=True)[1]
     if np.bincount(everyone).max() > _LARGEST_SHARE * len(train):
         return False
     sample, individuals = _whole_individuals(train, everyone)
     rows = np.bincount(individuals)
-    others = [own for own in dataset.preprocessing.schema.columns if own != name][:_MOST_COLUMNS]
+    no_inputs = who.columns if who.known_by == "id" else ()
+    others = [name for name in dataset.preprocessing.schema.columns if name not in no_inputs][:MOST_COLUMNS]
     if not others or np.count_nonzero(rows > 1) < _FEWEST_INDIVIDUALS:
         return False
-    columns = [binned(sample.column(own), _BINS) for own in others]
+    columns = [binned(sample.column(own), BINS) for own in others]
     targets = as_numbers(sample.truth, bool(dataset.classes))
     in_first_half = random_parts(len(sample), individuals, 2) == 0
     by_first, by_second = (
@@ -60,7 +82,7 @@ def _gains_by_knowing(name: str, dataset: Dataset) -> bool:
 
 def _whole_individuals(train: Split, individuals: Array) -> tuple[Split, Array]:
     """A sample, and each of its rows' individual. Rows drawn singly would seldom meet another of theirs."""
-    parts = max(1, min(len(train) // _ROWS, (int(individuals.max()) + 1) // (2 * _FEWEST_INDIVIDUALS)))
+    parts = max(1, min(len(train) // MODELLED_ROWS, (int(individuals.max()) + 1) // (2 * _FEWEST_INDIVIDUALS)))
     rows = np.flatnonzero(random_parts(len(train), individuals, parts) == 0)
-    rows = rows[:: 1 + len(rows) // (2 * _ROWS)]  # of few individuals with very many rows
+    rows = rows[:: 1 + len(rows) // (2 * MODELLED_ROWS)]  # of few individuals with very many rows
     return train.subset(rows), np.unique(individuals[rows], return_inverse=True)[1]

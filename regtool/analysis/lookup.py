@@ -7,6 +7,8 @@ import numpy as np
 from regtool.array_types import Array
 from regtool.data.columns import Column, TextColumn
 
+MODELLED_ROWS, MOST_COLUMNS, BINS = 6_000, 60, 24
+
 _MOST_CLASSES = 10
 _ROUNDS = 4
 _PRIOR_ROWS = 5

@@ -10,6 +10,7 @@ from regtool.config import Config, changed
 from regtool.config.changes import Changes
 from regtool.config.conv_recipe import smaller_size
 from regtool.config.recipe import FOLDS, MANY_ROWS, recipe, with_flips
+from regtool.config.yaml_text import inline
 from regtool.data.cache import DatasetCache
 from regtool.data.prepare.dataset import Dataset
 from regtool.diagnosis.data_checks import SMALL_DEV, has_leaky_copies
@@ -113,12 +114,13 @@ def _honest_split(config: Config, facts: DataFacts, given: Changes) -> tuple[dic
     if (columns := facts.time_columns) and not {"data.order_by", "data.folds"} & set(given):
         reason = f"Later rows by {listing(columns)} are harder to predict, so they become dev and test (data.order_by)."
         return {"data.order_by": columns[0] if len(columns) == 1 else list(columns)}, [reason]
-    if (column := facts.individual_column) and not {"data.group_by", "data.group_copies"} & set(given):
-        return {"data.group_by": column}, [
-            f"Rows with the same {column} have like targets, so they stay in one split (data.group_by). "
-            f"If new rows will be of the same individuals, remove that, and name {column} under data.types."
+    if (who := facts.individuals) and not who.may_return and not {"data.group_by", "data.group_copies"} & set(given):
+        key, value = who.grouping
+        return {key: value}, [
+            f"{who.describe()}, so they stay in one split ({key}). "
+            f"If new rows will be of the same individuals, remove that, and name {who.columns[0]} under data.types."
         ]
-    may_group = config.data.group_by is None and not facts.dev_may_differ and "data.group_copies" not in given
+    may_group = not (config.data.is_grouped or facts.dev_may_differ or "data.group_copies" in given)
     if has_leaky_copies(facts) and may_group:
         return {"data.group_copies": True}, [
             "Some rows are copies of others, so they stay in one split (data.group_copies)."
@@ -153,6 +155,8 @@ def _warnings(dataset: Dataset, facts: DataFacts) -> list[str]:
     ]
     if (mark := likely_gap_mark(dataset.raw.main)) and all(wild.spelled != mark for wild in facts.wild_values):
         found.append(f"Beware: {mark} recurs far below the other values. If it marks a gap, add missing: [{mark}].")
+    if (who := facts.individuals) and who.may_return:
+        found.append(f"Beware: {who.describe()}. To predict for new ones, add group_by: {inline(who.columns[0])}.")
     if columns := facts.telling_columns:
         found.append(
             f"Beware: the target all but follows from {' and '.join(columns)}. If that is a leak, use data.drop."

@@ -6,7 +6,15 @@ from contextlib import suppress
 
 import numpy as np
 
-from regtool.analysis.lookup import additive_residuals, as_numbers, binned, is_large_gain
+from regtool.analysis.lookup import (
+    BINS,
+    MODELLED_ROWS,
+    MOST_COLUMNS,
+    additive_residuals,
+    as_numbers,
+    binned,
+    is_large_gain,
+)
 from regtool.array_types import Array
 from regtool.data.columns import Column, TextColumn
 from regtool.data.prepare.dataset import Dataset, Split
@@ -14,9 +22,7 @@ from regtool.data.read.roles import order_of
 from regtool.data.schema import Schema
 from regtool.exceptions import InputError
 
-_ROWS = (100, 6_000)
-_MOST_COLUMNS, _MOST_CANDIDATES = 60, 5
-_BINS = 24
+_FEWEST_ROWS, _MOST_CANDIDATES = 100, 5
 _DAY = 86_400
 _CYCLES = (_DAY, 7 * _DAY, 365.2425 * _DAY)
 _LATE = 0.25
@@ -31,9 +37,9 @@ _NO_YEAR = re.compile(rf"{_BIRTH.pattern}|(^|[\W_])(of|in|per)[\W_]", re.I)  # s
 def time_columns(dataset: Dataset) -> tuple[str, ...]:
     """What to order the rows by, if a quick model does clearly worse on later rows than among them."""
     train, schema = dataset.splits["train"], dataset.preprocessing.schema
-    if dataset.dev_may_differ or dataset.preprocessing.table is None or len(train) < _ROWS[0]:
+    if dataset.dev_may_differ or dataset.preprocessing.table is None or len(train) < _FEWEST_ROWS:
         return ()
-    sample, gains = train.subset(train.sample(_ROWS[1])), {}
+    sample, gains = train.subset(train.sample(MODELLED_ROWS)), {}
     for names in list(_candidates(sample, dataset.raw.schema))[:_MOST_CANDIDATES]:
         with suppress(InputError):  # months in words that are not known
             order = order_of({name: sample.column(name) for name in names})
@@ -67,12 +73,12 @@ def _gain_from_mixing(sample: Split, schema: Schema, order: Array, is_class: boo
     is_late = order > np.sort(order)[int((1 - _LATE) * len(order))]
     random, targets = np.random.default_rng(0), as_numbers(sample.truth, is_class)
     early, late = np.flatnonzero(~is_late), random.permutation(np.flatnonzero(is_late))
-    if len(late) < _LATE * _ROWS[0] / 2:
+    if len(late) < _LATE * _FEWEST_ROWS / 2:
         return 0.0
     columns = list(_inputs(sample, schema))
 
     def losses(known: Array, scored: Array) -> Array:
-        residuals = additive_residuals([binned(column, _BINS, known) for column in columns], targets, known)
+        residuals = additive_residuals([binned(column, BINS, known) for column in columns], targets, known)
         return np.asarray(np.square(residuals[:, scored]).sum(axis=0))
 
     halves = np.array_split(late, 2)
@@ -90,4 +96,4 @@ def _inputs(sample: Split, schema: Schema) -> Iterator[Column]:
     for column in map(sample.column, dates):
         assert not isinstance(column, TextColumn)
         yield from (column % cycle for cycle in _CYCLES)
-    yield from map(sample.column, [name for name in schema.columns if name not in dates][:_MOST_COLUMNS] + dates)
+    yield from map(sample.column, [name for name in schema.columns if name not in dates][:MOST_COLUMNS] + dates)

@@ -120,7 +120,9 @@ class DataConfig(Section):
         None, "Cross-validate train + dev, and deliver the average of the folds' nets."
     )
     group_by: ColumnName | None = about(None, "Rows that share this column's value stay in one split.")
-    group_copies: bool = about(False, "Rows with the same inputs stay in one split.")
+    group_copies: bool | Annotated[tuple[ColumnName, ...], Field(min_length=1)] = about(
+        False, "Rows with the same inputs stay in one split. With a list, those that agree in these inputs."
+    )
     order_by: ColumnName | Annotated[tuple[ColumnName, ...], Field(min_length=1)] | None = about(
         None, "The latest rows by this column, or by several such as `[year, month, day]`, become dev and test."
     )
@@ -150,6 +152,11 @@ class DataConfig(Section):
     @property
     def order_columns(self) -> tuple[str | int, ...]:
         return self.order_by if isinstance(self.order_by, tuple) else () if self.order_by is None else (self.order_by,)
+
+    @property
+    def is_grouped(self) -> bool:
+        """By columns that are named."""
+        return self.group_by is not None or isinstance(self.group_copies, tuple)
 
     @property
     def own_dev(self) -> bool:

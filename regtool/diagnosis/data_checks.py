@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from regtool.config import Config
 from regtool.diagnosis.checks import Check
-from regtool.diagnosis.evidence import DataFacts, Evidence
+from regtool.diagnosis.evidence import DataFacts, Evidence, Individuals
 from regtool.exceptions import counted, listing
 
 SMALL_DEV = 500
@@ -66,7 +66,7 @@ def has_leaky_copies(data: DataFacts) -> bool:
 def _leaks(evidence: Evidence) -> Iterator[Check]:
     data, config = evidence.data, evidence.config
     if has_leaky_copies(data):
-        can_group = config and config.data.group_by is None and not data.dev_may_differ
+        can_group = config and not config.data.is_grouped and not data.dev_may_differ
         yield Check(
             "leakage",
             f"{data.repeated_rows:,} of {data.rows['dev']:,} dev rows have the same inputs as a training row, "
@@ -84,17 +84,8 @@ def _leaks(evidence: Evidence) -> Iterator[Check]:
             undermines=True,
             set={"data.order_by": columns[0] if len(columns) == 1 else list(columns), "data.folds": None},
         )
-    if column := data.individual_column:
-        yield Check(
-            "group_leak",
-            f"Rows with the same {column} have like targets, and lie in both train and dev, "
-            "so the dev error is too low for new individuals.",
-            f"Keep the rows of each {column} in one split. "
-            f"If new rows will be of the same individuals, name {column} under data.types instead.",
-            undermines=True,
-            set={"data.group_by": column}
-            | ({"data.group_copies": False} if config and config.data.group_copies else {}),
-        )
+    if data.individuals:
+        yield _recurring(data.individuals, config)
     if columns := data.telling_columns:
         yield Check(
             "target_leak",
@@ -102,6 +93,24 @@ def _leaks(evidence: Evidence) -> Iterator[Check]:
             "If that is not known before the target is, leave it out with data.drop.",
             undermines=True,
         )
+
+
+def _recurring(who: Individuals, config: Config | None) -> Check:
+    (key, value), column = who.grouping, who.columns[0]
+    if who.may_return:
+        return Check(
+            "recurring_groups",
+            f"{who.describe()}. The dev error holds for a {column} that train has, and may be too low for a new one.",
+            f"If you will predict for new ones, set {key} to {column}.",
+        )
+    return Check(
+        "group_leak",
+        f"{who.describe()}. They lie in both train and dev, so the dev error is too low for new individuals.",
+        "Keep each one's rows in one split. "
+        f"If new rows will be of the same ones, name {column} under data.types instead.",
+        undermines=True,
+        set=({"data.group_copies": False} if config and config.data.group_copies else {}) | {key: value},
+    )
 
 
 def _sample(evidence: Evidence) -> Iterator[Check]:

@@ -12,7 +12,7 @@ from regtool.diagnosis.error_findings import ErrorFindings
 from regtool.diagnosis.intervals import Estimate
 from regtool.diagnosis.measures import Measure, Results
 from regtool.diagnosis.rivals import Comparison, Corrections
-from regtool.exceptions import counted
+from regtool.exceptions import counted, listing
 
 Status = Literal["completed", "diverged", "interrupted"]
 
@@ -29,6 +29,33 @@ class WildValue:
 
     def describe(self) -> str:
         return f"{self.column} is {self.spelled} in {counted(self.rows, 'training row')}, far beyond its other values"
+
+
+@dataclass(frozen=True)
+class Individuals:
+    """They have several rows each, with like targets.
+
+    They are known by an `id`; by `traits`, such as height and schooling; or by a `key`, such as a store or a country.
+    """
+
+    known_by: Literal["id", "traits", "key"]
+    columns: tuple[str, ...]
+
+    @property
+    def may_return(self) -> bool:
+        """In new rows, which only the user can know."""
+        return self.known_by == "key"
+
+    @property
+    def grouping(self) -> tuple[str, str | list[str]]:
+        """The setting that keeps each one's rows in one split."""
+        if self.known_by == "traits":
+            return "data.group_copies", list(self.columns)
+        return "data.group_by", self.columns[0]
+
+    def describe(self) -> str:
+        seem = " seem to be one individual's, and" if self.known_by == "traits" else ""
+        return f"Rows with the same {listing(self.columns, 4)}{seem} have like targets"
 
 
 @dataclass(frozen=True)
@@ -61,7 +88,7 @@ class DataFacts:
     repeated_rows: int = 0
     telling_columns: tuple[str, ...] = ()  # that all but give the target
     time_columns: tuple[str, ...] = ()  # that the rows should be ordered by
-    individual_column: str | None = None  # that they should be grouped by
+    individuals: Individuals | None = None
     wild_values: tuple[WildValue, ...] = ()
     constant_train_error: float | None = None
     baselines: dict[str, Estimate] = field(default_factory=dict)  # on train-dev if there is one, else on dev

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from regtool import InputError
 from tests.helpers import check_of, codes, dataset_of, dev_error, init_and_train, noise, train, train_on, write_table
 
 N = 1500
@@ -117,6 +118,67 @@ def test_no_grouping_is_chosen_that_would_leave_no_column_or_no_fair_split():
     columns = visits()
     assert "group_leak" not in leaks_in(patient_id=columns["patient_id"], y=columns["y"])
     assert leaks_in(**columns | {"patient_id": columns["patient_id"].clip(60)}) == set()
+
+
+def panel(who, effect=1.0):
+    """With no id: each one's height and schooling are all that tells who it is."""
+    rows, people = len(who), who.max() + 1
+    traits = {"height": (170 + 9 * noise(people, 7)).round(1), "school": (12 + 3 * noise(people, 8)).round()}
+    y = noise(rows) / 2 + effect * noise(people, 6)[who] + noise(rows, 2) / 4
+    return {name: own[who] for name, own in traits.items()} | {"a": noise(rows), "y": y}
+
+
+PANELS = {
+    "one after another": np.arange(N) // 5,
+    "wave after wave": np.arange(N) % 300,
+    "shuffled pairs": random().permutation(N) // 2,
+    "with drop-outs": np.repeat(np.arange(400), random().choice([1, 2, 3, 4, 6, 6, 6], 400)),
+    "large": np.arange(40_000) // 4,
+}
+
+
+@pytest.mark.parametrize("kind", PANELS)
+def test_a_panel_with_no_id_is_split_by_its_individuals(kind):
+    who = PANELS[kind]
+    run, printed = init_and_train(path := write_table("t.csv", **panel(who)), epochs=1)
+    assert "data.group_copies" in printed and not codes(run.report) & LEAKS
+    dataset = dataset_of(path, group_copies=run.config.data.group_copies)
+    in_train, in_dev = (set(who[dataset.splits[name].inputs.rows]) for name in ("train", "dev"))
+    assert not in_train & in_dev and dataset.preprocessing.table.columns == ["height", "school", "a"]
+    check = check_of(train_on(path, epochs=1), "group_leak")
+    assert check.undermines and check.set == {"data.group_copies": list(run.config.data.group_copies)}
+
+
+def test_rows_drawn_one_by_one_or_groups_that_tell_nothing_are_no_panel():
+    postcodes = np.sort(random().integers(300, size=N))  # new rows would come from the same ones
+    assert leaks_in(**panel(postcodes)) == leaks_in(**panel(np.arange(N) // 5, effect=0)) == set()
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_panel_of_stores_is_pointed_out_and_left_as_it_is(as_text):
+    who = np.arange(N) // 15
+    path = write_table("t.csv", store=np.char.add("S", who.astype(str)) if as_text else who, **panel(who))
+    run, printed = init_and_train(path, epochs=1)
+    assert "group_by: store" in printed and not run.config.data.is_grouped
+    assert not check_of(run, "recurring_groups").undermines and not codes(run.report) & LEAKS
+    assert "recurring_groups" not in codes(train(run, group_by="store", epochs=1).report)
+
+
+def test_a_grid_of_simulated_designs_is_no_panel():
+    shape, side, glazing = np.indices((12, 4, 16)).reshape(3, -1)
+    sizes = {"area": 500 + 24.5 * shape, "compactness": 1 - shape / 30}
+    assert leaks_in(**sizes, side=side, glazing=glazing, y=noise(12)[shape] * glazing + side) == set()
+
+
+def test_the_rows_of_one_day_are_no_individual():
+    day = np.arange(N) // 5
+    run = train_on(write_table("t.csv", day=DAYS[day], **panel(day)), epochs=1)
+    assert not codes(run.report) & {"group_leak", "recurring_groups"}
+
+
+def test_group_copies_names_a_column_that_is_no_input():
+    with pytest.raises(InputError, match=r"no column 'heigth' \(data.group_copies\).\nDid you mean height"):
+        dataset_of(write_table("t.csv", **panel(np.arange(N) // 5)), group_copies=["heigth"])
 
 
 def test_rows_that_coincide_raise_no_alarm():

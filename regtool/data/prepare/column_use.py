@@ -31,7 +31,7 @@ def why_identifying(name: str, whole: Column, column: Column, unnamed: bool) -> 
             return "free text" if wordy else "an id, or nearly"
         return None
     assert not isinstance(whole, TextColumn)
-    if not _is_whole(whole):
+    if not is_whole(whole):
         return None
     if whole[0] in (0, 1) and whole[-1] - whole[0] >= len(whole) - 1 and (np.diff(whole) == 1).mean() > 0.95:
         return "a row number"
@@ -49,7 +49,7 @@ def why_identifying(name: str, whole: Column, column: Column, unnamed: bool) -> 
 
 def are_codes(column: Array, truth: Array, is_class: bool) -> bool:
     """Whether rows with one value share their target, while those with the next value have nothing to do with it."""
-    if not _is_whole(column[present := ~np.isnan(column)]) or not present.any():
+    if not is_whole(column[present := ~np.isnan(column)]) or not present.any():
         return False
     values, counts = np.unique(column[present], return_counts=True)
     present &= column != values[counts.argmax()]  # often a stand-in for none, which would outweigh all others
@@ -101,5 +101,5 @@ def _is_jagged(target: Array, value_of_row: Array, counts: Array) -> bool:
     return bool(beyond_chance and jagged > max(0.1, _explained(target, squares) / 2))
 
 
-def _is_whole(column: Array) -> bool:
+def is_whole(column: Array) -> bool:
     return all((np.round(part) == part).all() for part in (column[:100], column))  # most fail at once

@@ -20,6 +20,7 @@ from regtool.data.prepare.features import fit_features, unused_columns
 from regtool.data.prepare.mixing import as_one_file, with_dev_mixed_in
 from regtool.data.prepare.preprocessing import Preprocessing
 from regtool.data.prepare.splits import group_codes, split_rows
+from regtool.data.spelling import find_column
 from regtool.data.targets import Target, class_numbers
 from regtool.exceptions import InputError, counted, listing
 from regtool.feedback import Notice
@@ -218,6 +219,10 @@ def _groups(raw: RawData, settings: DataConfig) -> Array | None:
     main = raw.main
     if not settings.group_copies:
         return None if main.groups is None else group_codes(main.groups)
+    if isinstance(settings.group_copies, tuple):
+        source = f"{main.name}, without its target and data.drop,"
+        names = [find_column(own, main.table, "data.group_copies", source) for own in settings.group_copies]
+        return copy_groups({name: main.table[name] for name in names})
     # A copy may well have an id of its own.
     unused = unused_columns(main.table, raw.schema, np.arange(len(main)), settings)
     used: Table = {name: column for name, column in main.table.items() if name not in unused}
