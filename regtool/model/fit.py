@@ -19,7 +19,7 @@ from regtool.engine.gradient_check import GradientCheck
 from regtool.engine.parameters import starting_weights
 from regtool.engine.penalties import penalty
 from regtool.engine.settings import ModelSettings, StackSettings
-from regtool.engine.state import ModelState, StackState, history_columns
+from regtool.engine.state import SCORES, ModelState, StackState, history_columns
 from regtool.model.averaging import as_likely_as_members, averaging_gain, fold_outputs
 from regtool.model.illustrations import Illustrations, illustrate
 from regtool.model.model import Model
@@ -54,6 +54,11 @@ class FoldNets:
     history: Array
     training: TrainingFacts
     dropout_losses: Array  # (points, 2): an epoch, and the loss
+
+    @property
+    def error_at_best(self) -> float:
+        """On dev, before calibration."""
+        return float(self.history[self.training.best_epoch - 1, SCORES.index("dev_error")])
 
 
 def fit(config: Config, dataset: Dataset) -> Fit:
@@ -109,9 +114,12 @@ def deliver(config: Config, dataset: Dataset, folds: Sequence[FoldNets], score_t
     diverged = Fit(resolved.written, replace(facts, status="diverged"), dict(zip(columns, history.T, strict=True)))
     with blas_threads(resolved.threads), np.errstate(all="ignore"):
         model, results = _calibrated(resolved, dataset, folds)
+        error = float(resolved.judge.measure.row_scores(results["dev"]).mean())
+        # Calibration moves the cut, which undoes some of the best epoch's luck. That part is in the error already.
+        undone = max(0.0, error - float(np.mean([fold.error_at_best for fold in folds])))
+        facts = replace(facts, optimism=max(0.0, facts.optimism - undone))
         if unseen := dataset.unseen:
             each, average = fold_outputs(model, len(folds), unseen), model.score(unseen).outputs
-            error = float(resolved.judge.measure.row_scores(results["dev"]).mean())
             facts = replace(facts, averaging=averaging_gain(resolved.judge, each, average, error))
         if dataset.classes and len(folds) > 1:
             model = as_likely_as_members(model, len(folds), dataset.splits["dev"])

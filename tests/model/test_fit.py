@@ -10,9 +10,10 @@ import pytest
 
 from regtool.config import parse_config
 from regtool.data.cache import DatasetCache
-from regtool.model.fit import fit
+from regtool.engine.state import SCORES
+from regtool.model.fit import deliver, fit, train_fold
 from regtool.runs.run import RunFolder
-from tests.helpers import MOONS, ROOT, train
+from tests.helpers import MOONS, ROOT, noise, train, write_table
 
 
 @pytest.mark.parametrize("changes", [{}, {"folds": 3, "kind": "glyphs", "patience": 2}])
@@ -63,3 +64,19 @@ def test_a_dev_set_that_dwarfs_train_is_sampled_each_epoch_and_scored_whole_at_t
     assert np.subtract(*dev_errors(40_000)) == pytest.approx(0, abs=1e-7)
     watched, final = dev_errors(80_002)
     assert watched * 20_000 == pytest.approx(round(watched * 20_000), abs=1e-3) and 0 < abs(watched - final) < 0.01
+
+
+def test_luck_that_calibration_undoes_is_not_counted_twice():
+    inputs = {f"x{seed}": noise(600, seed) for seed in range(10)}
+    path = write_table("t.csv", **inputs, y=inputs["x0"] + 2 * noise(600, 10) > 3.4)
+    settings = {"folds": 4, "hidden": [32], "epochs": 30, "patience": 30, "learning_rate": 0.01, "batch_size": 32}
+    config = parse_config({"data": {"path": path, "target": "y"}}, settings)
+    dataset = DatasetCache().dataset(config)
+    folds = [train_fold([config], dataset, fold)[0] for fold in range(4)]
+    uncalibrated = np.mean([fold.history[:, SCORES.index("dev_error")].min() for fold in folds])
+    luck = np.mean([fold.training.optimism for fold in folds])
+    found = deliver(config, dataset, folds)
+    dev = found.results["dev"]
+    error = np.mean([np.mean(dev.predicted[dev.truth == own] != own) for own in (0, 1)])
+    assert error > uncalibrated + 0.005
+    assert error + found.training.optimism == pytest.approx(max(error, uncalibrated + luck))
