@@ -1,7 +1,7 @@
 """What is predicted: classes or a number, and how it is put to the network."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +12,12 @@ from regtool.config.schema import Task
 from regtool.config.yaml_text import inline
 from regtool.data.columns import Column, TextColumn, spell_number
 from regtool.data.examples import Examples
+from regtool.data.scores import changes_steadily, ordered_shape
 from regtool.data.spelling import level_key
 from regtool.exceptions import InputError, counted, listing
 
 _FEW_VALUES = 20
+_FEWEST_ON_A_SCALE = 7  # fewer classes often lie in a line by chance
 _ROWS_A_CLASS = 4
 
 
@@ -36,7 +38,7 @@ class Target:
         return np.maximum(values, 0) if self.never_negative else values
 
 
-def choose_task(column: Column, task: str, name: str) -> tuple[Task, str]:
+def choose_task(column: Column, task: str, name: str, inputs: Iterable[Column] = ()) -> tuple[Task, str]:
     """The task, and a sentence on how it was chosen."""
     if isinstance(column, TextColumn):
         if task == "regression":
@@ -51,27 +53,15 @@ def choose_task(column: Column, task: str, name: str) -> tuple[Task, str]:
     classes = len(values) <= 2 or (
         whole and recur and (len(values) <= _FEW_VALUES or (numbered and counts.max() <= 5 * counts.min()))
     )
-    if classes and (shape := _ordered_shape(values, counts)):
+    shape = ordered_shape(values, counts) if classes else None
+    if classes and not shape and _FEWEST_ON_A_SCALE <= len(values) <= _FEW_VALUES and changes_steadily(inputs, column):
+        shape = "a scale {}, along which the inputs change steadily"
+    if shape:
         span = f"from {spell_number(values[0])} to {spell_number(values[-1])}"
         return "regression", f"{name} looks like {shape.format(span)}, so this is regression (data.task)."
     chosen: Task = "classification" if classes else "regression"
     found = counted(len(values), "different whole number" if whole else "different number")
     return chosen, f"{name} has {found}, so this is {chosen} (data.task)."
-
-
-def _ordered_shape(values: Array, counts: Array) -> str | None:
-    """Counts that rise to a single peak and fall again are a sign that the values' order means something."""
-    if len(values) < 5 or np.ptp(values) >= 2 * len(values) or (np.diff(values[:4]) != 1).any():
-        return None
-    peak, steps = int(counts.argmax()), np.diff(counts)
-    against = np.where(np.arange(len(steps)) < peak, -steps, steps)
-    if (against > 2 * np.sqrt(counts[1:] + counts[:-1])).any():  # beyond chance
-        return None
-    if 5 * max(counts[[0, -1]]) < counts[peak]:
-        return "a score {}, rare at both ends"
-    # Classes numbered by how common they are fall too, but seldom to a few rows.
-    is_count = values[0] in (0, 1) and 20 * counts[-1] < counts[peak] and 100 * counts[-1] < counts.sum()
-    return "a count {}, ever rarer as it grows" if is_count else None
 
 
 def labels_in(source: Examples, renamed: Mapping[str, str]) -> list[str]:

@@ -17,8 +17,10 @@ Tree = dict[str, Any]
 _NO_BOUND = 1e300
 
 
-def config(saved: Config) -> Config:
-    return saved if "max_levels" in saved.data.model_fields_set else changed(saved, {"data.max_levels": 200})
+def config(saved: Config, data: DataFacts) -> Config:
+    """With what was then chosen by other rules than now."""
+    levels = {} if "max_levels" in saved.data.model_fields_set else {"data.max_levels": 200}
+    return changed(saved, levels | {"data.task": "regression" if data.measure.regression else "classification"})
 
 
 def data_facts(saved: DataFacts) -> DataFacts:

@@ -154,7 +154,7 @@ class RunFolder:
     @cached_property
     def config(self) -> Config:
         saved = load_config(self.path / CONFIG)
-        return format_1.config(saved) if self.provenance.format == 1 else saved
+        return format_1.config(saved, self.provenance.data) if self.provenance.format == 1 else saved
 
     @cached_property
     def provenance(self) -> Provenance:

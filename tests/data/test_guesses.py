@@ -36,6 +36,35 @@ def test_uneven_classes_are_no_counts(counts):
     assert choose_task(np.repeat(np.arange(len(counts)), counts) * 1.0, "auto", "y")[0] == "classification"
 
 
+def task_of(y, **inputs):
+    tasks = [dataset_of(write_table("t.csv", y=y, **inputs)).preprocessing.schema.task]
+    if all(own.dtype.kind == "f" for own in inputs.values()):
+        np.savez("t.npz", X=np.column_stack(list(inputs.values())), y=y)
+        tasks.append(dataset_of("t.npz").preprocessing.schema.task)
+    (task,) = set(tasks)
+    return task
+
+
+@pytest.mark.parametrize("values", [range(11), range(1, 8), [6, 8, 9, 11, 12, 14, 16, 18]])
+def test_a_scale_with_no_peak_is_regression_where_the_inputs_follow_it(values):
+    y = random().choice(values, N)
+    assert task_of(y, a=y / y.std() + 2 * A, b=B) == "regression"
+    assert task_of(y, a=np.where(y / y.std() + A > y.mean() / y.std(), "town", "village"), b=B) == "regression"
+    assert task_of(y, a=A, b=B) == "classification"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_numbered_classes_are_no_scale(seed):
+    y = random().integers(10, size=N)
+    centres = np.random.default_rng(seed).standard_normal((2, 10))
+    assert task_of(y, a=centres[0, y] + A, b=centres[1, y] + B) == "classification"
+
+
+def test_classes_in_a_line_stay_classes_if_they_are_few_or_can_be_told_apart():
+    y = random().integers(10, size=N)
+    assert task_of(y, a=y + A / 4, b=B) == task_of(y % 5, a=y % 5 + 2 * A, b=B) == "classification"
+
+
 def test_numbers_that_share_a_unit():
     assert column(["145312 km", "1,200.5 km", "7km", ""]) == [145312, 1200.5, 7, None]
     assert column(["1 year", "2 years", "10 years"]) == [1, 2, 10]

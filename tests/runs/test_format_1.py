@@ -74,6 +74,12 @@ def test_an_old_run_can_be_probed_and_trained_again():
     assert regtool.diagnose(run, probe=True, jobs=1, html=False).evidence.probe.remedies[0].gain
 
 
+def test_an_old_run_that_took_counts_for_classes_still_does():
+    run = copied("format-1-counts")
+    assert regtool.diagnose(run, probe=True, jobs=1, html=False).evidence.probe.remedies[0].gain
+    assert len(regtool.train(run, html=False).report.evidence.data.classes) > 5
+
+
 def test_an_interrupted_run_with_folds_ends_as_a_new_one_would():
     run = copied("format-1-interrupted-folds")
     assert regtool.resume(run, html=False).report.errors == regtool.train(run, html=False).report.errors

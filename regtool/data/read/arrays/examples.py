@@ -22,12 +22,13 @@ _GAPS = ("", "nan", "<NA>")  # as numpy and pandas spell one among text
 
 def training_arrays(name: str, X: Array, y: Array, settings: DataConfig, target: str) -> RawData:
     X, labels = _aligned(name, X, y)
-    task, reason = choose_task(_without_marks(labels, settings), settings.task, target)
+    are_images = X.ndim > 2 or bool(settings.image_shape)
+    task, reason = choose_task(_without_marks(labels, settings), settings.task, target, () if are_images else X.T)
     schema = Schema(task, target, ColumnType("category" if isinstance(labels, TextColumn) else "number"))
     if task == "classification" and y.dtype.kind in "bf":
         schema = replace(schema, label_dtype="bool" if y.dtype.kind == "b" else "float")
     known, rows = _target(labels, task, settings), np.arange(len(X))
-    if X.ndim > 2 or settings.image_shape:
+    if are_images:
         if settings.group_by is not None or settings.order_by is not None or settings.drop:
             raise InputError(f"{name} holds images, which have no columns.\nRemove data.drop, group_by and order_by.")
         images, schema = training_images(name, X, settings, schema)

@@ -48,7 +48,8 @@ def read_training_table(file: TableFile, settings: DataConfig) -> RawData:
             f"The target, {target}, holds {types[target].kind}s, and regtool predicts classes or numbers.\n"
             "Give it as a number, such as the days from a date that each row knows; or set data.task: classification."
         )
-    task, reason = choose_task(table[target], settings.task, target)
+    inputs = {name: table[name] for name in roles.inputs}
+    task, reason = choose_task(table[target], settings.task, target, inputs.values())
     target_type, values = types[target], table[target]
     if task == "classification":
         target_type = replace(target_type, na_is_level=target_type.na_is_level or "NA" in settings.labels)
@@ -68,7 +69,6 @@ def read_training_table(file: TableFile, settings: DataConfig) -> RawData:
     times = {
         name: whole.raw(name).read(replace(types[name], utc_offset=types[name].utc_offset or 0)) for name in roles.order
     }
-    inputs = {name: table[name] for name in roles.inputs}
     main = Examples(file.name, inputs, values, np.arange(len(values)), None, table.get(roles.groups), order_of(times))
     return RawData(schema, main, notices=(*file.notices, *map(Notice, _describe_types(types)), Notice(reason)))
 
