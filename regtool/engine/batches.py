@@ -1,6 +1,6 @@
 """An epoch's batches: shuffled, encoded, augmented and masked a block at a time, to spare small steps the calls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
 
 import numpy as np
@@ -17,8 +17,15 @@ _BLOCK_VALUES = 524_288
 
 
 class Batches:
-    def __init__(self, settings: StackSettings, nets: Sequence[ModelSettings], train: LabelledRows) -> None:
-        self._settings, self._nets, self._train = settings, nets, train
+    def __init__(
+        self,
+        settings: StackSettings,
+        nets: Sequence[ModelSettings],
+        train: LabelledRows,
+        part: Callable[[int], slice] = slice,
+    ) -> None:
+        """`part` gives the rows that are wanted of a batch of some size. They are as in the whole batch."""
+        self._settings, self._nets, self._train, self._part = settings, nets, train, part
         sizes, m, size = settings.architecture.widths, len(train.targets), settings.batch_size
         together = max(1, _BLOCK_VALUES // (size * max(sizes)))
         whole, rest = divmod(m, size)
@@ -47,24 +54,26 @@ class Batches:
         warps = streams(nets, Purpose.AUGMENTATION, epoch) if settings.augmentation else []
         masks = [MaskStream(nets, place, units, epoch) if units else None for place, units in enumerate(self._dropped)]
         for start, steps, size in self._blocks:
-            rows = orders[:, start : start + steps * size]
-            X = self._inputs(rows, warps).reshape(len(rows), steps, size, -1).swapaxes(0, 1).mT
-            y = self._train.targets[rows].reshape(len(rows), steps, size).swapaxes(0, 1)  # (steps, K, batch)
+            rows, part = orders[:, start : start + steps * size].reshape(len(orders), steps, size), self._part(size)
+            # Augmentation draws for all rows at once, so a part needs the whole.
+            X = self._inputs(rows, warps)[:, :, part] if self._fixed or warps else self._inputs(rows[..., part], warps)
+            y = self._train.targets[rows[..., part]].swapaxes(0, 1)  # (steps, K, batch)
             Y = target_matrix(settings.architecture.loss, y, sizes[-1], settings.label_smoothing, settings.dtype)
             shares = (
                 (np.divide(settings.class_weights, size).astype(settings.dtype))[y[:, :, None]]
                 if settings.class_weights
                 else repeat(np.array(1 / size, settings.dtype))
             )
-            drawn = [place.draw(steps, size) if place else repeat(None) for place in masks]
-            for X_step, Y_step, share, *D in zip(X, Y, shares, *drawn, strict=False):
+            drawn = [place.draw(steps, size)[..., part] if place else repeat(None) for place in masks]
+            for X_step, Y_step, share, *D in zip(X.swapaxes(0, 1).mT, Y, shares, *drawn, strict=False):
                 yield Batch(X_step, Y_step, share, D)
 
     def _inputs(self, rows: Array, warps: Sequence[np.random.Generator]) -> Array:
-        X = self._X[:, : rows.shape[1]]
+        """For (K, steps, batch) rows, with the inputs as one more axis."""
+        X = self._X[:, : rows[0].size]
         if not self._fixed:
             for k in range(len(X)):
-                self._train.inputs.fill(rows[k], X[k, :, :-1])
+                self._train.inputs.fill(rows[k].ravel(), X[k, :, :-1])
                 if self._settings.augmentation:
                     augment(X[k, :, :-1], self._settings.augmentation, warps[k])
-        return X
+        return X.reshape(*rows.shape, X.shape[2])

@@ -8,7 +8,7 @@ from regtool.engine.settings import StackSettings
 
 _SECONDS_A_CALL, _SECONDS_A_PRODUCT, _SECONDS_A_VALUE = 1.2e-6, 3e-11, 6e-10
 _CACHED_VALUES = 300_000
-_PRODUCTS_FOR_THREADS = 16_000_000  # below it a second thread gains nothing, and spins against other programs
+PRODUCTS_FOR_THREADS = 16_000_000  # below it a second thread gains nothing, and spins against other programs
 
 
 def stack_size(settings: StackSettings) -> int:
@@ -23,7 +23,7 @@ def memory(settings: StackSettings) -> int:
 
 
 def useful_threads(settings: StackSettings) -> int:
-    useful = 2 * (settings.architecture.products * settings.batch_size // _PRODUCTS_FOR_THREADS)
+    useful = 2 * (settings.architecture.products * settings.batch_size // PRODUCTS_FOR_THREADS)
     return min(limits.cores(), useful) if useful else 1
 
 

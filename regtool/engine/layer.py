@@ -13,7 +13,6 @@ import numpy as np
 
 from regtool.array_types import Array
 from regtool.engine.arrays import zeros
-from regtool.engine.division import Division
 from regtool.engine.shards import Shard
 
 Shape = tuple[int, ...]  # of one example: (units,), or among the convolutions (height, channels, width)
@@ -85,7 +84,6 @@ class Binding:
     shard: Shard
     keep_probs: Sequence[tuple[float, ...]]  # of each net; none when predicting
     above: Layer | None
-    division: Division | None = None
 
     @property
     def batch(self) -> int:

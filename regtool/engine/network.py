@@ -7,7 +7,6 @@ from typing import NamedTuple
 from regtool.array_types import Array
 from regtool.engine import losses
 from regtool.engine.architecture import Architecture
-from regtool.engine.division import Division
 from regtool.engine.layer import Binding, InputPass, Layer, Masks, Pass
 from regtool.engine.shards import Shard
 
@@ -37,7 +36,6 @@ class Network:
         batch: int | Shard,
         gradient: Array | None = None,
         keep_probs: Sequence[tuple[float, ...]] = (),
-        division: Division | None = None,
     ) -> None:
         self._loss, self._inputs = architecture.loss, InputPass()
         self.passes: list[tuple[Layer, Pass]] = []
@@ -46,7 +44,7 @@ class Network:
         for layer, above in zip_longest(architecture.layers, architecture.layers[1:]):
             own = slice(start, start := start + layer.size)
             d_theta = None if gradient is None else gradient[:, own]
-            if bound := layer.bind(Binding(top, theta[:, own], d_theta, shard, keep_probs, above, division)):
+            if bound := layer.bind(Binding(top, theta[:, own], d_theta, shard, keep_probs, above)):
                 self.passes.append((layer, top := bound))
         self.logits = top.output
         self._forward = [bound.forward for _, bound in self.passes]

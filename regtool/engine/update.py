@@ -25,7 +25,7 @@ class Updater:
         theta: Array,
         gradient: Array,
         moments: Array,
-        only: Sequence[range] = (),
+        only: range | None = None,
     ) -> None:
         """`only` leaves the rest of θ to others, where the update treats each parameter by itself."""
         self._settings, self._gradient, dtype = settings, gradient, settings.dtype
@@ -43,7 +43,7 @@ class Updater:
         stretches = [(range(*ends), number % 2 == 0) for number, ends in enumerate(pairwise(edges))]
         self._chunks = [
             (chunk, penalties.gradient_terms(chunk, strengths[chunk.nets], m), is_elementwise)
-            for stretch, is_elementwise in [(own, True) for own in only] or stretches
+            for stretch, is_elementwise in (stretches if only is None else [(only, True)])
             if stretch
             for chunk in cut(theta, gradient, moments, architecture, stretch)
         ]

@@ -7,12 +7,14 @@ import pytest
 from regtool import forks
 from regtool.blas import blas_threads
 from regtool.engine import divided, training
+from regtool.engine.augmentation import Augmentation
 from tests.engine.setups import epochs, fit, model, setup
 
 
 @pytest.fixture(autouse=True)
 def any_size_is_divided(monkeypatch):
-    monkeypatch.setattr(divided, "_FEWEST_PARAMETERS", 0)
+    monkeypatch.setattr(divided, "PRODUCTS_FOR_THREADS", 0)
+    monkeypatch.setattr(divided, "_ROWS_A_CORE", range(1000))
 
 
 def trained(threads, stack, nets, train):
@@ -27,6 +29,9 @@ def trained(threads, stack, nets, train):
         {"loss": "multiclass"},
         {"loss": "regression", "activation": "tanh", "hidden": (1,), "optimizer": "sgd", "ensemble": 2},
         {"hidden": (7, 3, 4), "batch_size": 7, "optimizer": "rmsprop", "schedule": "cosine", "class_weights": (1, 3)},
+        {"batch_size": 2},  # which leaves a core without rows
+        {"batch_size": 1000},
+        {"augmentation": Augmentation(None, noise=0.3)},
     ],
 )
 def test_a_divided_net_learns_what_a_whole_one_does(settings, threads, monkeypatch):

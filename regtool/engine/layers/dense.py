@@ -13,7 +13,6 @@ from functools import partial
 import numpy as np
 
 from regtool.array_types import Array
-from regtool.engine.division import Division
 from regtool.engine.layer import (
     Binding,
     Call,
@@ -21,7 +20,6 @@ from regtool.engine.layer import (
     InputPass,
     Layer,
     ListedPass,
-    Masks,
     Pass,
     Shape,
     Slot,
@@ -41,7 +39,7 @@ class Dense(Layer):
         start_weights(arrays[0], init, random)
 
     def bind(self, at: Binding) -> Pass:
-        return _DividedPass(at, self, at.division) if at.division else _DensePass(at, self.width)
+        return _DensePass(at, self.width)
 
 
 class _DensePass(ListedPass):
@@ -58,40 +56,6 @@ class _DensePass(ListedPass):
             self._backward += _product(below, dZ.mT, dWb)
             if below.gradient is not None:
                 self._backward += _product(Wb[:, :-1], dZ, below.gradient[:, :-1])
-
-
-class _DividedPass(Pass):
-    """This core has some rows of Wb. Z is the sum of all the cores' products, and dA their rows together.
-
-    No core overwrites a common buffer that another still reads, since they meet at other layers in between.
-    """
-
-    def __init__(self, at: Binding, layer: Dense, division: Division) -> None:
-        assert at.d_theta is not None
-        K, units, dtype = len(at.theta), layer.width, at.theta.dtype
-        Wb, dWb = (array.reshape(K, -1, units) for array in (at.theta, at.d_theta))
-        self._below, self._own, self._division = at.below, division.own(Wb.shape[1]), division
-        self._Wb, self._dWb = Wb[:, self._own], dWb[:, self._own]
-        self.output, self.gradient = at.buffers(units)
-        self._Z_parts = division.common(layer, (division.count, K, units, at.batch), dtype)
-        self._dA = None if at.below.gradient is None else division.common(layer, at.below.gradient.shape, dtype)
-
-    def forward(self, masks: Masks) -> None:
-        parts, number = self._Z_parts, self._division.number
-        np.matmul(self._Wb.mT, self._below.output[:, self._own], out=parts[number])
-        self._division.meet(number)
-        Z = np.add(parts[0], parts[1], out=self.output[:, : parts.shape[2]])
-        for part in parts[2:]:
-            Z += part
-
-    def backward(self) -> None:
-        assert self.gradient is not None
-        dZ = self.gradient[:, : self._Wb.shape[2]]
-        np.matmul(self._below.output[:, self._own], dZ.mT, out=self._dWb)
-        if self._dA is not None and self._below.gradient is not None:
-            np.matmul(self._Wb, dZ, out=self._dA[:, self._own])
-            self._division.meet(self._division.number)
-            self._below.gradient[:, :-1] = self._dA[:, :-1]
 
 
 def _product(left: Array | Pass, right: Array | Pass, out: Array) -> list[Call]:
