@@ -44,7 +44,21 @@ def telling_columns(dataset: Dataset) -> tuple[str, ...]:
     if by_gaps := [name for name, own in filled.items() if left_out_error(own, truth, True) < _BY_GAPS * constant]:
         return tuple(by_gaps[:_MOST_FLAGS])
     flags = filled | {name: own for name, own in bins.items() if own.max() < _FLAG_VALUES}
-    return _flags_together(flags, truth, _BY_FLAGS * constant, min(_MOST_FLAGS, len(names) - 1))
+    together = _flags_together(flags, truth, _BY_FLAGS * constant, min(_MOST_FLAGS, len(names) - 1))
+    return together or _one_hot_fellows(bins, truth)
+
+
+def _one_hot_fellows(bins: dict[str, Array], truth: Array) -> tuple[str, ...]:
+    """Flags of which just one is on where the target is off, and none where it is on."""
+    if truth.max() != 1:
+        return ()
+    fellows = {name: own for name, own in bins.items() if own.max() == 1 and not own[truth == 1].any()}
+    if not 0 < len(fellows) < len(bins):
+        return ()
+    # A rare flag may miss the target by chance, and then overlaps with true fellows in all its rows.
+    on = np.sum(list(fellows.values()), axis=0)
+    fellows = {name: own for name, own in fellows.items() if (on[own == 1] == 1).any()}
+    return tuple(fellows) if (sum(fellows.values(), truth) == 1).all() else ()
 
 
 def _needless_changes(table: Table, truth: Array) -> Iterator[tuple[str, int]]:

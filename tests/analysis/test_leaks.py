@@ -217,6 +217,14 @@ def test_a_few_columns_that_give_the_target_are_named(names):
     assert check_of(run, "target_leak").message.startswith(f"{names} all but give")
 
 
+def test_a_target_from_a_one_hot_code_is_given_away_by_the_rest_of_it():
+    job = random().integers(9, size=N)
+    flags = {f"job_{own}": (job == own) * 1 for own in range(1, 9)}
+    run = train_on(write_table("t.csv", a=A, rare=(job > 0) & (B > 2.5), **flags, y=job == 0), epochs=1)
+    assert check_of(run, "target_leak").message.startswith(f"{' and '.join(flags)} all but give")
+    assert leaks_in(a=A, **flags, y=(job == 0) & (B > 0)) == set()
+
+
 def test_strong_honest_columns_are_no_leak():
     assert leaks_in(a=A, b=B, c=C, y=A * B > 0) == leaks_in(a=A, b=B, c=C, y=A + B + C / 5) == set()
     assert leaks_in(flag=(A > 2) * 1, b=B, y=np.arange(N) > N / 2) == set()  # sorted by class
