@@ -13,6 +13,7 @@ from regtool.config.recipe import FOLDS, MANY_ROWS, recipe, with_flips
 from regtool.config.yaml_text import inline
 from regtool.data.cache import DatasetCache
 from regtool.data.prepare.dataset import Dataset
+from regtool.data.targets import is_in_doubt
 from regtool.diagnosis.data_checks import SMALL_DEV, has_leaky_copies
 from regtool.diagnosis.evidence import DataFacts
 from regtool.exceptions import counted, listing
@@ -131,9 +132,11 @@ def _honest_split(config: Config, facts: DataFacts, given: Changes) -> tuple[dic
 def _data_settings(config: Config, dataset: Dataset) -> dict[str, Any]:
     """What was guessed and should stay so, even if the file grows."""
     raw, table, target = dataset.raw, dataset.preprocessing.table, config.data.target
-    if raw.found_keys:
-        return {f"data.{setting}": key for setting, key in raw.found_keys.items()}
     settings: dict[str, Any] = {}
+    if table and raw.schema.target_type.kind == "number" and is_in_doubt(dataset.splits["train"].truth):
+        settings["data.task"] = raw.schema.task
+    if raw.found_keys:
+        return {f"data.{setting}": key for setting, key in raw.found_keys.items()} | settings
     if target is not None:
         settings["data.target"] = (
             int(target) if raw.schema.file_order and str(target).isdecimal() else raw.schema.target

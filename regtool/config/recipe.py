@@ -14,6 +14,7 @@ PLAIN_INPUTS: dict[str, Any] = {"data.normalize": "standard", "data.bins": 0}
 _MANY_CLASSES = 10
 _ENCODED_WIDTH = 300  # that bins may bring a table to
 _MOST_ROWS_FOR_MORE_EPOCHS = 10_000
+_FEW_ROWS = 600
 # What a recipe leaves at its default.
 _FRESH: dict[str, Any] = switched_off("lambda", "l1", "input_keep_prob", "max_norm", "augmentation") | {
     **PLAIN_INPUTS,
@@ -36,8 +37,10 @@ def recipe(rows: int, width: int, side: int, classes: int, folds: bool, usual: b
     """
     if usual and side >= SMALLEST_SIDE:
         own = conv_recipe(rows, side)
+    elif usual and not side:
+        own = _by_muon(rows, classes, smooth=not classes and rows < _FEW_ROWS)
     else:
-        own = _by_muon(rows, classes) if usual and not side else _by_adam(rows, width, bool(side), classes)
+        own = _by_adam(rows, width, bool(side), classes)
     return {
         **(_for_images(rows, classes) if side else _for_a_table(rows, width, classes)),
         "network.activation": "relu",
@@ -69,8 +72,8 @@ def smooth_recipe(rows: int, classes: int, alone: bool) -> dict[str, Any]:
     settings = rival_recipe(rows, 0, side=0, classes=classes, alone=alone) | PLAIN_INPUTS
     if rows > _MOST_ROWS_FOR_MORE_EPOCHS:
         return settings
-    epochs = 2 * settings["training.epochs"]
-    return settings | {"regularization.weight_decay": 1} | for_epochs(epochs)
+    smoother = _by_muon(rows, classes, smooth=True)
+    return settings | smoother | for_epochs(smoother["training.epochs"])
 
 
 def for_epochs(epochs: int) -> dict[str, Any]:
@@ -113,7 +116,8 @@ def _for_images(rows: int, classes: int) -> dict[str, Any]:
     return {"regularization.label_smoothing": 0.1 if classes else 0, **warps}
 
 
-def _by_muon(rows: int, classes: int) -> dict[str, Any]:
+def _by_muon(rows: int, classes: int, smooth: bool) -> dict[str, Any]:
+    """A `smooth` net decays more, over twice the epochs."""
     batches = math.ceil(rows / min(1024, 256 * math.sqrt(max(1, rows / 25_000))))
     many_classes = classes >= _MANY_CLASSES
     steps = max(300 if many_classes else 120, 300 * math.sqrt(rows / 4_000))
@@ -123,10 +127,10 @@ def _by_muon(rows: int, classes: int) -> dict[str, Any]:
         "network.hidden": [units, units // 2],
         "network.output_init_scale": 0.1,
         "regularization.keep_prob": 1,
-        "regularization.weight_decay": 0.3 if rows <= MANY_ROWS else 0.1,
+        "regularization.weight_decay": 1 if smooth else 0.3 if rows <= MANY_ROWS else 0.1,
         "training.optimizer": "muon",
         "training.learning_rate": 0.03,
-        "training.epochs": max(3, round(steps / batches)),
+        "training.epochs": (2 if smooth else 1) * max(3, round(steps / batches)),
         "training.batch_size": even_batch_size(rows, batches),
     }
 

@@ -19,6 +19,7 @@ from regtool.exceptions import InputError, counted, listing
 _FEW_VALUES = 20
 _FEWEST_ON_A_SCALE = 7  # fewer classes often lie in a line by chance
 _ROWS_A_CLASS = 4
+_JUDGED_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,11 @@ def choose_task(column: Column, task: str, name: str, inputs: Iterable[Column] =
     chosen: Task = "classification" if classes else "regression"
     found = counted(len(values), "different whole number" if whole else "different number")
     return chosen, f"{name} has {found}, so this is {chosen} (data.task)."
+
+
+def is_in_doubt(values: Array) -> bool:
+    """Whether these numbers might be read as either task, once there are more rows."""
+    return 2 < len(np.unique(values[:: 1 + len(values) // _JUDGED_ROWS])) <= _FEW_VALUES
 
 
 def labels_in(source: Examples, renamed: Mapping[str, str]) -> list[str]:

@@ -9,6 +9,7 @@ from regtool.data.prepare.features import TableFeatures
 
 _ROWS, _CELLS = 4_000, 2_000_000
 _BIN_SCALE = 0.5  # a number's many bins would drown the number itself
+_ROWS_FOR_BINS = 1_000  # with fewer, a regression would fit its noise by steps
 _LEAST_SHARE = 0.1  # so no input starts more than 11 times as high as another
 
 
@@ -17,7 +18,7 @@ def starting_scales(train: Split, classes: int) -> Array:
     features = train.inputs.features
     scales = np.ones(features.width)
     if isinstance(features, TableFeatures):
-        scales[features.bin_inputs] = _BIN_SCALE
+        scales[features.bin_inputs] = _BIN_SCALE * (1 if classes else min(1, len(train) / _ROWS_FOR_BINS))
     if not classes:
         return scales
     sample = train.drawn(min(_ROWS, 1 + _CELLS // features.width))

@@ -65,6 +65,23 @@ def test_classes_in_a_line_stay_classes_if_they_are_few_or_can_be_told_apart():
     assert task_of(y, a=y + A / 4, b=B) == task_of(y % 5, a=y % 5 + 2 * A, b=B) == "classification"
 
 
+@pytest.mark.parametrize(
+    ("y", "written"),
+    [(np.arange(N) % 4, "classification"), (np.round(A + 5), "regression"), (A, "auto"), (A > 0, "auto")],
+)
+def test_init_writes_down_a_task_that_more_rows_could_change(y, written):
+    assert init_and_train(write_table("t.csv", a=A, b=B, y=y), epochs=1)[0].config.data.task == written
+
+
+def test_init_trains_more_gently_and_longer_only_in_regression_on_few_rows():
+    def training(rows, y):
+        config = init_and_train(write_table("t.csv", a=A[:rows], b=B[:rows], y=y[:rows]))[0].config
+        return config.regularization.weight_decay, config.training.epochs
+
+    assert training(600, A + B) == (1, 2 * training(600, A > B)[1])
+    assert training(N, A + B) == training(N, A > B)
+
+
 def test_numbers_that_share_a_unit():
     assert column(["145312 km", "1,200.5 km", "7km", ""]) == [145312, 1200.5, 7, None]
     assert column(["1 year", "2 years", "10 years"]) == [1, 2, 10]

@@ -30,9 +30,11 @@ def test_many_small_classes_set_no_noise_apart():
     assert scales[0] > 6 * np.median(scales[1:]) and scales[1:].max() < 1.25 * scales[1:].min()
 
 
-def test_in_regression_only_the_bins_start_lower():
-    path = table(y=np.random.default_rng(1).random(600), colour=["red", "blue"] * 300)
-    assert starting_scales(dataset_of(path, bins=4).splits["train"], 0).tolist() == [1] * 2 + [0.5] * 8 + [1] * 2
+@pytest.mark.parametrize(("rows", "scale"), [(3_000, 0.5), (500, 0.15)])
+def test_in_regression_only_the_bins_start_lower_and_most_on_few_rows(rows, scale):
+    path = table(rows, y=np.random.default_rng(1).random(rows), colour=["red", "blue"] * (rows // 2))
+    found = starting_scales(dataset_of(path, bins=4).splits["train"], 0)
+    assert found.tolist() == pytest.approx([1] * 2 + [scale] * 8 + [1] * 2)
 
 
 def test_each_fold_starts_from_its_own_training_rows():
