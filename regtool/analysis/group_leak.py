@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from regtool.analysis.lookup import (
 from regtool.analysis.panels import find_panel
 from regtool.array_types import Array
 from regtool.config import DataConfig
-from regtool.data.prepare.copies import copy_groups
+from regtool.data.examples import RawData
+from regtool.data.prepare.copies import copy_groups, row_keys
 from regtool.data.prepare.dataset import Dataset, Split
 from regtool.data.prepare.splits import group_codes
 from regtool.data.spelling import NameIndex
@@ -42,7 +44,16 @@ def recurring_individuals(dataset: Dataset, settings: DataConfig) -> Individuals
         return None
     insisted = set(map(NameIndex(dataset.raw.schema.columns).match, settings.types))
     candidates = (own for own in _candidates(dataset) if own.columns[0] not in insisted)
-    return next((own for own in candidates if _gains_by_knowing(own, dataset)), None)
+    who = next((own for own in candidates if _gains_by_knowing(own, dataset)), None)
+    return who and replace(who, in_test_file=_are_in_test_file(who, dataset.raw))
+
+
+def _are_in_test_file(who: Individuals, raw: RawData) -> bool:
+    """Dev should be like test, so an own test file says whom the predictions are for."""
+    if raw.test is None:
+        return False
+    known, tested = (row_keys({name: own.table[name] for name in who.columns}) for own in (raw.main, raw.test))
+    return bool(np.isin(tested, known).mean() > 0.5)
 
 
 def _candidates(dataset: Dataset) -> Iterator[Individuals]:

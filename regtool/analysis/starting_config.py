@@ -9,8 +9,8 @@ from regtool.analysis.wild_values import likely_gap_mark
 from regtool.config import Config, changed
 from regtool.config.changes import Changes
 from regtool.config.conv_recipe import smaller_size
+from regtool.config.keys import all_keys
 from regtool.config.recipe import FOLDS, MANY_ROWS, recipe, with_flips
-from regtool.config.yaml_text import inline
 from regtool.data.cache import DatasetCache
 from regtool.data.prepare.dataset import Dataset
 from regtool.data.targets import is_in_doubt
@@ -83,7 +83,7 @@ def starting_config(config: Config, given: Changes, plain: bool) -> StartingConf
 
 def _is_default(key: str, value: Any) -> bool:
     """Of those settings whose default is to do nothing."""
-    return value is not True and key != "training.epochs" and value in (0, 1, "relu", None)
+    return value in (0, 1, "relu", None) and value == all_keys()[key].default
 
 
 def _image_size(dataset: Dataset, given: Changes, plain: bool) -> tuple[dict[str, Any], list[str]]:
@@ -159,7 +159,7 @@ def _warnings(dataset: Dataset, facts: DataFacts) -> list[str]:
     if (mark := likely_gap_mark(dataset.raw.main)) and all(wild.spelled != mark for wild in facts.wild_values):
         found.append(f"Beware: {mark} recurs far below the other values. If it marks a gap, add missing: [{mark}].")
     if (who := facts.individuals) and who.may_return:
-        found.append(f"Beware: {who.describe()}. To predict for new ones, add group_by: {inline(who.columns[0])}.")
+        found.append(f"Beware: {who.describe()}. To predict for new ones, set {who.grouping_line}.")
     if columns := facts.telling_columns:
         found.append(
             f"Beware: the target all but follows from {' and '.join(columns)}. If that is a leak, use data.drop."

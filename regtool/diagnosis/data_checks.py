@@ -100,8 +100,8 @@ def _recurring(who: Individuals, config: Config | None) -> Check:
     if who.may_return:
         return Check(
             "recurring_groups",
-            f"{who.describe()}. The dev error holds for a {column} that train has, and may be too low for a new one.",
-            f"If you will predict for new ones, set {key} to {column}.",
+            f"{who.describe()}. The errors hold for those that train has, and may be too low for new ones.",
+            f"If you will predict for new ones, set {who.grouping_line}.",
         )
     return Check(
         "group_leak",

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from regtool.array_types import Array
 from regtool.config import Config, DataConfig
 from regtool.config.schema import DiagnosisConfig
+from regtool.config.yaml_text import inline
 from regtool.diagnosis.error_findings import ErrorFindings
 from regtool.diagnosis.intervals import Estimate
 from regtool.diagnosis.measures import Measure, Results
@@ -40,11 +41,12 @@ class Individuals:
 
     known_by: Literal["id", "traits", "key"]
     columns: tuple[str, ...]
+    in_test_file: bool = False  # most of whose rows are of individuals that the training file has
 
     @property
     def may_return(self) -> bool:
-        """In new rows, which only the user can know."""
-        return self.known_by == "key"
+        """In new rows. Then they need not be kept apart."""
+        return self.known_by == "key" or self.in_test_file
 
     @property
     def grouping(self) -> tuple[str, str | list[str]]:
@@ -52,6 +54,10 @@ class Individuals:
         if self.known_by == "traits":
             return "data.group_copies", list(self.columns)
         return "data.group_by", self.columns[0]
+
+    @property
+    def grouping_line(self) -> str:
+        return f"{self.grouping[0]}: {inline(self.grouping[1])}"
 
     def describe(self) -> str:
         seem = " seem to be one individual's, and" if self.known_by == "traits" else ""

@@ -149,6 +149,19 @@ def test_a_panel_with_no_id_is_split_by_its_individuals(kind):
     assert check.undermines and check.set == {"data.group_copies": list(run.config.data.group_copies)}
 
 
+@pytest.mark.parametrize("with_id", [False, True])
+@pytest.mark.parametrize("same_people", [False, True])
+def test_dev_has_new_individuals_unless_the_test_file_has_the_known_ones(same_people, with_id):
+    who = np.arange(N) // 5
+    columns = panel(who) | ({"patient": who} if with_id else {})
+    is_test = (np.arange(N) if same_people else who) % 5 == 0
+    for name, rows in (("t.csv", ~is_test), ("test.csv", is_test)):
+        write_table(name, **{key: own[rows] for key, own in columns.items()})
+    run, printed = init_and_train("t.csv", "--set", "test_path=test.csv", epochs=1)
+    assert run.config.data.is_grouped != same_people and not codes(run.report) & LEAKS
+    assert ("recurring_groups" in codes(run.report)) == ("Beware: Rows" in printed) == same_people
+
+
 def test_rows_drawn_one_by_one_or_groups_that_tell_nothing_are_no_panel():
     postcodes = np.sort(random().integers(300, size=N))  # new rows would come from the same ones
     assert leaks_in(**panel(postcodes)) == leaks_in(**panel(np.arange(N) // 5, effect=0)) == set()

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
+from regtool.config import load_config
 from regtool.data.targets import choose_task
 from tests.data.test_tables import column
 from tests.helpers import (
     check_of,
+    cli,
     codes,
     dataset_of,
     dev_error,
@@ -13,6 +15,7 @@ from tests.helpers import (
     refusal,
     train,
     train_on,
+    write,
     write_table,
 )
 
@@ -75,7 +78,8 @@ def test_init_writes_down_a_task_that_more_rows_could_change(y, written):
 
 def test_init_trains_more_gently_and_longer_only_in_regression_on_few_rows():
     def training(rows, y):
-        config = init_and_train(write_table("t.csv", a=A[:rows], b=B[:rows], y=y[:rows]))[0].config
+        path = write_table("t.csv", a=A[:rows], b=B[:rows], y=y[:rows])
+        config = load_config(write("config.yaml", cli("init", path, "--target", "y", "-o", "-").stdout))
         return config.regularization.weight_decay, config.training.epochs
 
     assert training(600, A + B) == (1, 2 * training(600, A > B)[1])
