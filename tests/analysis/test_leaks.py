@@ -189,9 +189,10 @@ def test_the_rows_of_one_day_are_no_individual():
     assert not codes(run.report) & {"group_leak", "recurring_groups"}
 
 
-def test_group_copies_names_a_column_that_is_no_input():
-    with pytest.raises(InputError, match=r"no column 'heigth' \(data.group_copies\).\nDid you mean height"):
-        dataset_of(write_table("t.csv", **panel(np.arange(N) // 5)), group_copies=["heigth"])
+@pytest.mark.parametrize("name", ["heigth", "y", 2])
+def test_group_copies_takes_only_the_names_of_inputs(name):
+    with pytest.raises(InputError, match=rf"no input named '{name}' \(data.group_copies\).\n.*height"):
+        dataset_of(write_table("t.csv", **panel(np.arange(N) // 5)), group_copies=[name])
 
 
 def test_rows_that_coincide_raise_no_alarm():

@@ -20,9 +20,9 @@ from regtool.data.prepare.features import fit_features, unused_columns
 from regtool.data.prepare.mixing import as_one_file, with_dev_mixed_in
 from regtool.data.prepare.preprocessing import Preprocessing
 from regtool.data.prepare.splits import group_codes, split_rows
-from regtool.data.spelling import find_column
+from regtool.data.spelling import NameIndex
 from regtool.data.targets import Target, class_numbers
-from regtool.exceptions import InputError, counted, listing
+from regtool.exceptions import InputError, counted, listing, suggestion
 from regtool.feedback import Notice
 from regtool.parts import random_parts
 
@@ -220,13 +220,24 @@ def _groups(raw: RawData, settings: DataConfig) -> Array | None:
     if not settings.group_copies:
         return None if main.groups is None else group_codes(main.groups)
     if isinstance(settings.group_copies, tuple):
-        source = f"{main.name}, without its target and data.drop,"
-        names = [find_column(own, main.table, "data.group_copies", source) for own in settings.group_copies]
-        return copy_groups({name: main.table[name] for name in names})
+        return copy_groups(_named_inputs(main, settings.group_copies))
     # A copy may well have an id of its own.
     unused = unused_columns(main.table, raw.schema, np.arange(len(main)), settings)
     used: Table = {name: column for name, column in main.table.items() if name not in unused}
     return copy_groups(used or main.inputs)
+
+
+def _named_inputs(examples: Examples, wanted: Sequence[str | int]) -> Table:
+    """Never by number, since the file's columns are no longer all at hand."""
+    names, table = NameIndex(examples.table), Table()
+    for own in map(str, wanted):
+        if not (name := names.match(own)):
+            raise InputError(
+                f"{examples.name} has no input named {own!r} (data.group_copies).\n"
+                f"{suggestion(own, list(examples.table))}"
+            )
+        table[name] = examples.table[name]
+    return table
 
 
 def _fit_preprocessing(raw: RawData, train: Array, truth: Array, settings: DataConfig) -> Preprocessing:
