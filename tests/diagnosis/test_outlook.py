@@ -82,9 +82,11 @@ def test_a_smooth_curve_that_bins_make_hard_is_found_by_a_net_without_them():
     X, y = sample(800, 0)
     write_table("t.csv", **{f"x{at}": own for at, own in enumerate(X.T)}, y=y)
     cli("init", "t.csv", "--target", "y")
-    run, (X, y) = regtool.train("config.yaml", html=False), sample(5000, 1)
+    # On so few rows, init's input scales turn the bins down. Without them the bins are heard in full.
+    run, (X, y) = regtool.train("config.yaml", set={"input_scale": False}, html=False), sample(5000, 1)
     assert run.report.decision == "change_model" and run.report.remedies[0].set["data.bins"] == 0
-    assert np.mean((follow(run).predict(X) - y) ** 2) < 0.7 * np.mean((run.predict(X) - y) ** 2)
+    for better in (follow(run), regtool.train("config.yaml", html=False)):
+        assert np.mean((better.predict(X) - y) ** 2) < 0.7 * np.mean((run.predict(X) - y) ** 2)
 
 
 def test_many_clean_classes_on_few_rows_need_more_rows():
