@@ -59,7 +59,7 @@ def _are_in_test_file(who: Individuals, raw: RawData) -> bool:
 def _candidates(dataset: Dataset) -> Iterator[Individuals]:
     yield from (Individuals("id", (name,)) for name in dataset.raw.schema.columns if _INDIVIDUAL.fullmatch(name))
     if panel := find_panel(dataset.raw.main.table, dataset.preprocessing.schema):
-        yield Individuals("key" if panel.is_named else "traits", panel.columns)
+        yield panel
 
 
 def _gains_by_knowing(who: Individuals, dataset: Dataset) -> bool:

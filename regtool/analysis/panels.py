@@ -11,6 +11,7 @@ from regtool.array_types import Array
 from regtool.data.columns import Column, Table, TextColumn
 from regtool.data.prepare.column_use import is_whole
 from regtool.data.schema import Schema
+from regtool.diagnosis.evidence import Individuals
 
 _FIRST_ROWS, _SEARCHED_ROWS, _PAIRS = 20_000, 3_000, 1_000
 _STARTS, _MOST_TRAITS = 3, 12
@@ -23,11 +24,6 @@ _KEY_SHARE = 0.8  # of the number of groups
 _TIME = re.compile(r"(^|[\W_])(year|yr|month|week|day|date|time|hour|quarter|period|season|wave|t)($|[\W_])", re.I)
 
 
-class Panel(NamedTuple):
-    columns: tuple[str, ...]
-    is_named: bool  # by its one column, such as a store's number. Else they are traits, such as height and schooling
-
-
 class _Grouping(NamedTuple):
     evidence: float
     columns: tuple[str, ...]  # that make it
@@ -35,7 +31,7 @@ class _Grouping(NamedTuple):
     keys: list[str]  # those with a value for each group
 
 
-def find_panel(table: Table, schema: Schema) -> Panel | None:
+def find_panel(table: Table, schema: Schema) -> Individuals | None:
     """From the inputs of the file's first rows, since a sample from all over would thin out each group."""
     first = {name: table[name][:_FIRST_ROWS] for name in list(schema.columns)[:MOST_COLUMNS]}
     values = {name: _comparable(column) for name, column in first.items()}
@@ -49,9 +45,9 @@ def find_panel(table: Table, schema: Schema) -> Panel | None:
         if any(_is_time(name, schema) for name in (*grouping.columns, *grouping.keys)):
             continue
         if named := [name for name in grouping.keys if isinstance(own := first[name], TextColumn) or is_whole(own)]:
-            return Panel((named[0],), True)
+            return Individuals("key", (named[0],))
         if len(grouping.constant) > 1 and not isinstance(first[grouping.columns[0]], TextColumn):
-            return Panel(grouping.columns, False)
+            return Individuals("traits", grouping.columns)
     return None
 
 

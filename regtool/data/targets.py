@@ -54,15 +54,17 @@ def choose_task(column: Column, task: str, name: str, inputs: Iterable[Column] =
     classes = len(values) <= 2 or (
         whole and recur and (len(values) <= _FEW_VALUES or (numbered and counts.max() <= 5 * counts.min()))
     )
-    shape = ordered_shape(values, counts) if classes else None
-    if classes and not shape and _FEWEST_ON_A_SCALE <= len(values) <= _FEW_VALUES and changes_steadily(inputs, column):
-        shape = "a scale {}, along which the inputs change steadily"
-    if shape:
+    if classes and (shape := ordered_shape(values, counts) or _scale(len(values), inputs, column)):
         span = f"from {spell_number(values[0])} to {spell_number(values[-1])}"
         return "regression", f"{name} looks like {shape.format(span)}, so this is regression (data.task)."
     chosen: Task = "classification" if classes else "regression"
     found = counted(len(values), "different whole number" if whole else "different number")
     return chosen, f"{name} has {found}, so this is {chosen} (data.task)."
+
+
+def _scale(values: int, inputs: Iterable[Column], target: Array) -> str | None:
+    is_scale = _FEWEST_ON_A_SCALE <= values <= _FEW_VALUES and changes_steadily(inputs, target)
+    return "a scale {}, along which the inputs change steadily" if is_scale else None
 
 
 def is_in_doubt(values: Array) -> bool:
