@@ -1,6 +1,6 @@
 """Forward and backward propagation through a stack of nets. Training and prediction share the forward pass."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -25,6 +25,11 @@ class Batch(NamedTuple):
             self.X[..., rows], self.Y[..., rows], self.share[..., rows] if self.share.ndim else self.share, masks
         )
 
+    def with_first_units(self, units: slice) -> Batch:
+        """For a net that has only these of the first hidden layer's. Any row of a mask will do for the ones."""
+        of_inputs, D, *others = self.masks
+        return self._replace(masks=[of_inputs, None if D is None else D[:, units.start : units.stop + 1], *others])
+
 
 class Network:
     """For batches of one size. With no `gradient` to fill, it can only predict."""
@@ -37,7 +42,7 @@ class Network:
         gradient: Array | None = None,
         keep_probs: Sequence[tuple[float, ...]] = (),
     ) -> None:
-        self._loss, self._inputs = architecture.loss, InputPass()
+        self._loss, self._layers, self._inputs = architecture.loss, architecture.layers, InputPass()
         self.passes: list[tuple[Layer, Pass]] = []
         top: Pass = self._inputs
         start, shard = 0, Shard(slice(0, batch), batch) if isinstance(batch, int) else batch
@@ -49,6 +54,12 @@ class Network:
         self.logits = top.output
         self._forward = [bound.forward for _, bound in self.passes]
         self._backward = [bound.backward for _, bound in reversed(self.passes)]
+
+    def follow(self, layer: int, change: Callable[[Array], None]) -> None:
+        """Has that layer's output changed in place, in each forward pass."""
+        place = [own for own, _ in self.passes].index(self._layers[layer])
+        output = self.passes[place][1].output
+        self._forward.insert(place + 1, lambda masks: change(output))
 
     def forward(self, X: Array, masks: Masks = ()) -> Array:
         """The logits Z, (K, outputs, batch), in a buffer that the next call overwrites."""

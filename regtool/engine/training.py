@@ -9,7 +9,7 @@ from regtool.array_types import Array
 from regtool.engine.arrays import zeros_together
 from regtool.engine.batches import Batches
 from regtool.engine.cores import core_count, lasting_cores
-from regtool.engine.divided import divided_epochs, gains_by_dividing
+from regtool.engine.divided import best_division, divided_epochs
 from regtool.engine.early_stopping import after_epoch
 from regtool.engine.evaluation import Evaluator
 from regtool.engine.losses import Loss, row_losses
@@ -51,7 +51,8 @@ class Stack:
         curves: Sequence[_Curve] = (),
     ) -> None:
         self._settings, self._curves, convolves = settings, curves, settings.architecture.convolves
-        self._core_count = core_count(convolves or gains_by_dividing(settings, nets))
+        division = best_division(settings, nets)
+        self._core_count = core_count(convolves or division is not None)
         block = zeros_together(2 + len(state.moments), state.theta.shape, settings.dtype, self._core_count > 1)
         self.theta, self._gradient, self.moments = block[0], block[1], block[2:]
         self.theta[:], self.moments[:] = state.theta, state.moments
@@ -61,8 +62,7 @@ class Stack:
         # Buffers are most of a conv net's memory, and take some steps to make. A long epoch keeps only those in use.
         self._spares_memory = convolves and len(train.targets) > _MANY_STEPS * settings.batch_size
         self._renew_buffers()
-        is_divided = self._core_count > 1 and not convolves
-        self._run_divided = divided_epochs(settings, nets, train, block, self._cores) if is_divided else None
+        self._run_divided = division and divided_epochs(division, settings, nets, train, block, self._cores)
         drops = any(min(own) < 1 for own in self._keep_probs)
         self.dropout_loss = DropoutLoss(settings, nets, train, self.theta, self._gradient) if drops else None
 

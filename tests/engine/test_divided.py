@@ -8,13 +8,15 @@ from regtool import forks
 from regtool.blas import blas_threads
 from regtool.engine import divided, training
 from regtool.engine.augmentation import Augmentation
+from regtool.engine.divided import by_rows, by_units
 from tests.engine.setups import epochs, fit, model, setup
 
 
-@pytest.fixture(autouse=True)
-def any_size_is_divided(monkeypatch):
+@pytest.fixture(params=[by_rows, by_units], ids=["rows", "units"])
+def any_size_is_divided(monkeypatch, request):
     monkeypatch.setattr(divided, "PRODUCTS_FOR_THREADS", 0)
-    monkeypatch.setattr(divided, "_ROWS_A_CORE", range(1000))
+    for way in (by_rows, by_units):
+        monkeypatch.setattr(way, "suits", lambda *_, way=way: way is request.param)
 
 
 def trained(threads, stack, nets, train):
@@ -27,13 +29,14 @@ def trained(threads, stack, nets, train):
     "settings",
     [
         {"loss": "multiclass"},
-        {"loss": "regression", "activation": "tanh", "hidden": (1,), "optimizer": "sgd", "ensemble": 2},
+        {"loss": "regression", "activation": "tanh", "hidden": (3,), "optimizer": "sgd", "ensemble": 2},
         {"hidden": (7, 3, 4), "batch_size": 7, "optimizer": "rmsprop", "schedule": "cosine", "class_weights": (1, 3)},
         {"batch_size": 2},  # which leaves a core without rows
         {"batch_size": 1000},
         {"augmentation": Augmentation(None, noise=0.3)},
     ],
 )
+@pytest.mark.usefixtures("any_size_is_divided")
 def test_a_divided_net_learns_what_a_whole_one_does(settings, threads, monkeypatch):
     stack, train = setup(dtype="float64", **settings)
     nets = [model(stack, 0.7, lambd=3, l1=1), model(stack, weight_decay=2)]
@@ -48,6 +51,7 @@ def test_a_divided_net_learns_what_a_whole_one_does(settings, threads, monkeypat
     ("settings", "penalties"),
     [({"optimizer": "muon"}, {}), ({"clip_norm": 0.1}, {}), ({}, {"max_norm": 0.5}), ({"input_scale": True}, {})],
 )
+@pytest.mark.usefixtures("any_size_is_divided")
 def test_what_needs_whole_matrices_is_not_divided(settings, penalties):
     stack, train = setup(**settings)
     nets = [model(stack, **penalties)]
@@ -55,6 +59,7 @@ def test_what_needs_whole_matrices_is_not_divided(settings, penalties):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
+@pytest.mark.usefixtures("any_size_is_divided")
 def test_forks_give_the_very_numbers_of_threads_also_when_resumed(monkeypatch):
     stack, train = setup()
     nets, before = [model(stack, 0.7, lambd=1)], set(psutil.Process().children())
