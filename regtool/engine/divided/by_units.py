@@ -24,10 +24,10 @@ _FEWEST_UNITS_A_CORE = 32
 
 
 def suits(settings: StackSettings, cores: int) -> bool:
-    """Where the weights that are divided outweigh what each core repeats."""
+    """Where the weights that are divided outweigh what each core repeats: the batch, and all from the second layer's Z."""
     architecture, (inputs, units, *above) = settings.architecture, settings.architecture.widths
     divided = architecture.weights[1].end
-    repeated = settings.batch_size * (inputs + 3 * sum(above)) + 10 * (architecture.size - divided)
+    repeated = 3 * settings.batch_size * (inputs + sum(above)) + 10 * (architecture.size - divided)
     return units >= _FEWEST_UNITS_A_CORE * cores and divided > (cores - 1) * repeated
 
 
