@@ -27,7 +27,8 @@ class MaskStream:
     def _bits(self, steps: int, shape: tuple[int, int]) -> Array:
         """From one random byte each: eight to a draw, where floats give one."""
         count = steps * math.prod(shape)
-        draws = [random.bit_generator.random_raw(-(-count // 8)).view(np.uint8)[:count] for random in self._streams]
+        words = (random.integers(2**64, size=-(-count // 8), dtype=np.uint64) for random in self._streams)
+        draws = [own.view(np.uint8)[:count] for own in words]
         # Rounding the threshold up or down at random in each step makes keep_prob exact on average.
         rounding = np.array([random.random(steps) for random in self._streams]).T[:, :, None, None]
         lowest_kept = np.minimum(self._dropped + rounding, 255).astype(np.uint8)
