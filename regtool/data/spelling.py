@@ -115,11 +115,15 @@ def by_unique_key(texts: Iterable[str], key: Callable[[str], str]) -> dict[str, 
 class NameIndex:
     def __init__(self, names: Iterable[str]) -> None:
         self._names = dict.fromkeys(names)
-        self._folded = by_unique_key(self._names, str.casefold)
+        self._folded = by_unique_key(self._names, self._bare)
 
     def match(self, wanted: str) -> str | None:
-        """The name itself, or the only one that differs in letter case or padding alone."""
-        return wanted if wanted in self._names else self._folded.get(tidy(wanted).casefold())
+        """The name itself, or the only one that differs in letter case, padding or single quotes alone."""
+        return wanted if wanted in self._names else self._folded.get(self._bare(tidy(wanted)))
+
+    @staticmethod
+    def _bare(name: str) -> str:
+        return (name[1:-1] if name[:1] == name[-1:] == "'" else name).casefold()
 
 
 def find_column(wanted: str | int, names: Iterable[str], key: str, source: str) -> str:

@@ -167,10 +167,10 @@ def test_rows_drawn_one_by_one_or_groups_that_tell_nothing_are_no_panel():
     assert leaks_in(**panel(postcodes)) == leaks_in(**panel(np.arange(N) // 5, effect=0)) == set()
 
 
-@pytest.mark.parametrize("as_text", [False, True])
-def test_a_panel_of_stores_is_pointed_out_and_left_as_it_is(as_text):
+@pytest.mark.parametrize("spell", [str, "S{}".format, lambda number: str(number) * (number != 3)])
+def test_a_panel_of_stores_is_pointed_out_and_left_as_it_is(spell):
     who = np.arange(N) // 15
-    path = write_table("t.csv", store=np.char.add("S", who.astype(str)) if as_text else who, **panel(who))
+    path = write_table("t.csv", store=list(map(spell, who.tolist())), **panel(who))
     run, printed = init_and_train(path, epochs=1)
     assert "group_by: store" in printed and not run.config.data.is_grouped
     assert not check_of(run, "recurring_groups").undermines and not codes(run.report) & LEAKS

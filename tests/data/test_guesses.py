@@ -63,6 +63,31 @@ def test_numbered_classes_are_no_scale(seed):
     assert task_of(y, a=centres[0, y] + A, b=centres[1, y] + B) == "classification"
 
 
+def test_a_name_in_single_quotes_is_found_without_them():
+    path = write_table("t.csv", **{"'a'": A, "'b'": B, "'y'": A + B})
+    assert list(dataset_of(path, drop=["b"]).preprocessing.schema.columns) == ["'a'"]
+
+
+def test_a_dropped_column_makes_no_scale():
+    y = random().integers(11, size=N)
+    np.savez("t.npz", X=np.column_stack([y / y.std() + 2 * A, B]), y=y)
+    assert dataset_of("t.npz").preprocessing.schema.task == "regression"
+    assert dataset_of("t.npz", drop=["x1"]).preprocessing.schema.task == "classification"
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers", "reason"),
+    [
+        ("n", np.arange(N), "a row number"),
+        ("n", random().permutation(N), "a row number"),
+        ("customer_id", random().permutation(N) * 7 + 1000, "an id"),
+    ],
+)
+def test_a_column_that_names_the_rows_is_left_out_despite_gaps(name, numbers, reason):
+    path = write_table("t.csv", **{name: np.where(np.arange(N) % 100 == 7, "", numbers.astype(str))}, a=A, y=A + B)
+    assert dataset_of(path).preprocessing.table.left_out == {name: reason}
+
+
 def test_classes_in_a_line_stay_classes_if_they_are_few_or_can_be_told_apart():
     y = random().integers(10, size=N)
     assert task_of(y, a=y + A / 4, b=B) == task_of(y % 5, a=y % 5 + 2 * A, b=B) == "classification"

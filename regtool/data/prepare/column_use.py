@@ -33,23 +33,26 @@ def why_identifying(name: str, whole: Column, column: Column, unnamed: bool) -> 
     assert not isinstance(whole, TextColumn)
     if not is_whole(whole):
         return None
-    if whole[0] in (0, 1) and whole[-1] - whole[0] >= len(whole) - 1 and (np.diff(whole) == 1).mean() > 0.95:
-        return "a row number"
-    # Shuffled, it still says where each row stood, and so perhaps its class.
-    if (
-        whole.min() in (0, 1)
-        and len(whole) - 1 <= np.ptp(whole) <= 1.05 * len(whole)
-        and len(np.unique(whole)) == len(whole)
-    ):
+    if _numbers_rows(whole[~np.isnan(whole)], len(whole)):
         return "a row number"
     if (unnamed or is_id_name(name)) and 2 * len(np.unique(column)) > len(column):
         return "a row number" if unnamed else "an id"
     return None
 
 
+def _numbers_rows(present: Array, rows: int) -> bool:
+    if len(present) < 0.95 * rows:
+        return False
+    if present[0] in (0, 1) and present[-1] - present[0] >= len(present) - 1 and (np.diff(present) == 1).mean() > 0.95:
+        return True
+    # Shuffled, it still says where each row stood, and so perhaps its class.
+    spans_rows = present.min() in (0, 1) and len(present) - 1 <= np.ptp(present) <= 1.05 * rows
+    return bool(spans_rows and len(np.unique(present)) == len(present))
+
+
 def are_codes(column: Array, truth: Array, is_class: bool) -> bool:
     """Whether rows with one value share their target, while those with the next value have nothing to do with it."""
-    if not is_whole(column[present := ~np.isnan(column)]) or not present.any():
+    if not is_whole(column) or not (present := ~np.isnan(column)).any():
         return False
     values, counts = np.unique(column[present], return_counts=True)
     present &= column != values[counts.argmax()]  # often a stand-in for none, which would outweigh all others
@@ -102,4 +105,5 @@ def _is_jagged(target: Array, value_of_row: Array, counts: Array) -> bool:
 
 
 def is_whole(column: Array) -> bool:
-    return all((np.round(part) == part).all() for part in (column[:100], column))  # most fail at once
+    """But for its gaps."""
+    return not any((np.floor(part) < part).any() for part in (column[:100], column))  # most fail at once

@@ -1,5 +1,6 @@
 """Examples that come as arrays: a matrix is a table of numbers, and more axes are images."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -22,24 +23,29 @@ _GAPS = ("", "nan", "<NA>")  # as numpy and pandas spell one among text
 
 def training_arrays(name: str, X: Array, y: Array, settings: DataConfig, target: str) -> RawData:
     X, labels = _aligned(name, X, y)
-    are_images = X.ndim > 2 or bool(settings.image_shape)
-    task, reason = choose_task(_without_marks(labels, settings), settings.task, target, () if are_images else X.T)
-    schema = Schema(task, target, ColumnType("category" if isinstance(labels, TextColumn) else "number"))
-    if task == "classification" and y.dtype.kind in "bf":
-        schema = replace(schema, label_dtype="bool" if y.dtype.kind == "b" else "float")
-    known, rows = _target(labels, task, settings), np.arange(len(X))
-    if are_images:
+    rows = np.arange(len(X))
+
+    def task_for(inputs: Iterable[Column]) -> tuple[Schema, Column, tuple[Notice, ...]]:
+        task, reason = choose_task(_without_marks(labels, settings), settings.task, target, inputs)
+        schema = Schema(task, target, ColumnType("category" if isinstance(labels, TextColumn) else "number"))
+        if task == "classification" and y.dtype.kind in "bf":
+            schema = replace(schema, label_dtype="bool" if y.dtype.kind == "b" else "float")
+        return schema, _target(labels, task, settings), (Notice(reason),)
+
+    if X.ndim > 2 or settings.image_shape:
         if settings.group_by is not None or settings.order_by is not None or settings.drop:
             raise InputError(f"{name} holds images, which have no columns.\nRemove data.drop, group_by and order_by.")
+        schema, known, notices = task_for(())
         images, schema = training_images(name, X, settings, schema)
-        return RawData(schema, Examples(name, images, known, rows), notices=(Notice(reason),))
+        return RawData(schema, Examples(name, images, known, rows), notices=notices)
     names = [f"x{number}" for number in range(1, X.shape[1] + 1)]
     table, roles = _table(name, X, names, settings), find_roles(names, settings, name)
     columns = {column: ColumnType(roles.kinds.get(column, "number")) for column in roles.inputs}
+    inputs = _typed(table, columns)
+    schema, known, notices = task_for(inputs.values())
     schema = replace(schema, columns=columns, input_order=tuple(names), file_order=(*names, target))
     order = order_of({column: table[column] for column in roles.order})
-    main = Examples(name, _typed(table, schema), known, rows, None, table.get(roles.groups), order)
-    return RawData(schema, main, notices=(Notice(reason),))
+    return RawData(schema, Examples(name, inputs, known, rows, None, table.get(roles.groups), order), notices=notices)
 
 
 def arrays_by_schema(name: str, X: Array, y: Array | None, settings: DataConfig, schema: Schema) -> Examples:
@@ -52,9 +58,8 @@ def arrays_by_schema(name: str, X: Array, y: Array | None, settings: DataConfig,
     if schema.image_shape:
         return Examples(name, new_images(name, X, settings, schema), target, np.arange(len(X)))
     require_width(name, X, schema)
-    return Examples(
-        name, _typed(_table(name, X, list(schema.input_order), settings), schema), target, np.arange(len(X))
-    )
+    table = _table(name, X, list(schema.input_order), settings)
+    return Examples(name, _typed(table, schema.columns), target, np.arange(len(X)))
 
 
 def require_width(name: str, X: Array, schema: Schema) -> None:
@@ -117,7 +122,5 @@ def _table(name: str, X: Array, names: list[str], settings: DataConfig) -> Table
     return {column: _without_marks(values, settings) for column, values in zip(names, columns, strict=True)}
 
 
-def _typed(table: Table, schema: Schema) -> Table:
-    return {
-        name: as_text(table[name]) if own.kind == "category" else table[name] for name, own in schema.columns.items()
-    }
+def _typed(table: Table, types: Mapping[str, ColumnType]) -> Table:
+    return {name: as_text(table[name]) if own.kind == "category" else table[name] for name, own in types.items()}
