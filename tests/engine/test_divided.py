@@ -58,6 +58,16 @@ def test_what_needs_whole_matrices_is_not_divided(settings, penalties):
     assert np.array_equal(trained(2, stack, nets, train)[0].weights, trained(1, stack, nets, train)[0].weights)
 
 
+@pytest.mark.parametrize(
+    ("hidden", "batch_size", "way"),
+    [((4096, 128), 32, by_units), ((4096, 128), 2048, by_rows), ((512, 512, 512), 128, by_rows), ((64, 64), 32, None)],
+)
+def test_the_division_follows_where_the_work_lies(hidden, batch_size, way):
+    stack, _ = setup(hidden=hidden, batch_size=batch_size)
+    with blas_threads(2):
+        assert divided.best_division(stack, [model(stack)]) is (way and way.epochs_of_cores)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
 @pytest.mark.usefixtures("any_size_is_divided")
 def test_forks_give_the_very_numbers_of_threads_also_when_resumed(monkeypatch):

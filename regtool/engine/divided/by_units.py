@@ -24,7 +24,7 @@ _FEWEST_UNITS_A_CORE = 32
 
 
 def suits(settings: StackSettings, cores: int) -> bool:
-    """Where the weights that are divided outweigh what each core repeats: the batch, and all from the second layer's Z."""
+    """Where the divided weights outweigh what each core repeats: the batch, and all from the second layer's Z on."""
     architecture, (inputs, units, *above) = settings.architecture, settings.architecture.widths
     divided = architecture.weights[1].end
     repeated = 3 * settings.batch_size * (inputs + sum(above)) + 10 * (architecture.size - divided)
