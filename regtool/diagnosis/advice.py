@@ -26,6 +26,13 @@ def rival_title(name: str) -> str:
     return titles.get(name, name.capitalize())
 
 
+def better_on_dev(outlook: Outlook, evidence: Evidence) -> Iterator[Remedy]:
+    """Rivals are ranked on rows like train's, but some carry over to other rows far better than the rest."""
+    if evidence.mismatch and (found := outlook.less_mismatched(evidence.mismatch)):
+        name, rival = found
+        yield Remedy(f"{rival_title(name)}, which gained {gain_text(rival.dev_gain)} on the dev rows", rival.set)
+
+
 @dataclass(frozen=True)
 class Advice:
     evidence: Evidence
@@ -43,7 +50,7 @@ class Advice:
             if decision == "change_model":
                 yield from self._for_a_better_model(outlook, verdicts, fixes)
         elif decision == "match_dev":
-            yield from self._against_mismatch()
+            yield from self._against_mismatch(list(better_on_dev(outlook, self.evidence)))
         elif decision == "change_model":
             yield from self._for_a_better_model(outlook, verdicts, fixes)
         elif decision == "more_rows":
@@ -99,10 +106,11 @@ class Advice:
         for remedy in options.against_variance(self.config, self.evidence.data):
             yield replace(remedy, command=self._sweep("lambda")) if "regularization.lambda" in remedy.set else remedy
 
-    def _against_mismatch(self) -> Iterator[Remedy]:
+    def _against_mismatch(self, other_models: Sequence[Remedy] = ()) -> Iterator[Remedy]:
         data, rows = self.config.data, self.evidence.data.rows
         if self.evidence.is_ordered:
             yield from _later_rows(rows)
+            yield from other_models
             yield self._errors("See what changes over time, and train again as new rows arrive")
             return
         if data.own_dev and rows["dev"] >= 2 * _FEWEST_DEV_ROWS and data.mix_dev < 0.5:
@@ -113,6 +121,7 @@ class Advice:
             changes = {f"regularization.augmentation.{key}": most for key, most in warps.items()}
             if changes:
                 yield Remedy("Augment towards dev, if its pictures differ in size or place", changes)
+        yield from other_models
         yield self._errors("See how dev differs, and collect or synthesize training rows that are like it")
 
     def _sweep(self, parameter: str) -> str:

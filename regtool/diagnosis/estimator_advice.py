@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from regtool.config.recipe import round_value
+from regtool.diagnosis.advice import better_on_dev
 from regtool.diagnosis.evidence import EstimatorFacts, Evidence, Remedy
 from regtool.diagnosis.measures import gain_text
 from regtool.diagnosis.outlook import MORE_ROWS, Decision, Outlook
@@ -49,7 +50,8 @@ def for_estimator(evidence: Evidence, outlook: Outlook | None, decision: Decisio
     estimator, rows = evidence.estimator, evidence.data.rows
     assert estimator
     if decision == "match_dev" or (outlook is None and problem == "mismatch"):
-        return [Remedy("Train on rows that are more like dev's, such as later ones")]
+        others = (Remedy(own.title) for own in better_on_dev(outlook, evidence)) if outlook else ()
+        return [Remedy("Train on rows that are more like dev's, such as later ones"), *others]
     if outlook is None:
         return list(_own_parameters(estimator, problem == "bias"))[:_SHOWN]
     is_bias = outlook.underfits(evidence.errors["train"].value)

@@ -39,7 +39,7 @@ def notes(evidence: Evidence, verdicts: Verdicts, outlook: Outlook | None, toler
     if corrections := list(_corrections(evidence)):
         yield f"{' '.join(corrections)} The verdict uses {text(evidence.corrected.value)}."
     if (overfit := verdicts.dev_overfit) and overfit.level == "high" and overfit.firm:
-        shift = ", or the test set is unlike it" if data.test_may_differ else ""
+        shift = ", or the test set is unlike it" if data.test_may_differ else ", or test is harder by chance"
         yield f"Test is firmly worse than dev: choices have overfitted the dev set{shift}. Get a bigger dev set."
     if (drift := verdicts.test_drift) and drift.level == "high" and drift.firm:
         yield "Test, a later period, is firmly worse than dev: the data drifts. Train again as new rows arrive."

@@ -18,6 +18,7 @@ _REPEATED = Estimate(0.48, 0.1, 1.3)
 _WEIGHT_IN_REGRESSION, _WEIGHT_OF_TWO_CLASSES, _WEIGHT_OF_MORE_CLASSES = 0.9, 0.8, 1.3
 _STEEPEST, _MOST_WON = 1.0, 0.75
 _CLEARLY = 1.5  # times as much
+_MISMATCH_CLOSED = 0.3  # smaller gains on one period often turn into losses on the next
 _LUCK_OF_THE_DRAW = 0.03  # of the error: a curve is of one draw of its rows
 
 
@@ -75,6 +76,12 @@ class Outlook:
             ):
                 return name, rival
         return None
+
+    def less_mismatched(self, mismatch: Estimate) -> tuple[str, Rival] | None:
+        """The rival that is best on dev, a net if possible, where it firmly closes much of the mismatch."""
+        least = _MISMATCH_CLOSED * mismatch.value
+        closing = [(name, rival) for name, rival in self.rivals.items() if rival.dev_gain.low > least]
+        return max(closing, key=lambda pair: (bool(pair[1].set), pair[1].dev_gain.value), default=None)
 
 
 def find_outlook(evidence: Evidence, human: float | None, tolerance: float) -> Outlook | None:

@@ -127,9 +127,10 @@ def _more_rows(outlook: Outlook, high: str, digits: int) -> str:
         return (
             f"{high}: " * bool(high) + f"four {win}, and a better model perhaps {points(outlook.model.value, digits)}"
         )
+    hedge = "probably " * (outlook.model.high > 2 * outlook.worth)
     if "variance" in high:
-        return f"{high} that settings will not cure. Four {win}"
-    return f"{high}, but " * bool(high) + f"no model does much better on these rows. Four {win}"
+        return f"{high} that settings will {hedge}not cure. Four {win}"
+    return f"{high}, but " * bool(high) + f"{hedge}no model does much better on these rows. Four {win}"
 
 
 def _at_the_limit(outlook: Outlook, high: str, by_human: bool, evidence: Evidence) -> str:

@@ -77,6 +77,9 @@ def rungs(diagnosis: Diagnosis) -> list[Rung]:
     if test := errors.get("test"):
         gap, on_test = ("drift", verdicts.test_drift) if verdicts.test_drift else ("dev overfit", verdicts.dev_overfit)
         found.append(step(rung("test error", test), gap, on_test, test.value, corrected.value))
+        # Mostly there is no such gap, so one that chance explains is no cause for alarm.
+        if on_test and on_test.level == "high" and on_test.low == 0:
+            found[-1] = replace(found[-1], verdict="within noise", high=False)
     return found
 
 

@@ -259,6 +259,16 @@ def test_more_rows_go_first_only_before_a_smaller_gain_that_is_in_doubt(gain, di
     assert report.remedies[0].title.startswith("Collect more rows") == (decision == "more_rows")
 
 
+@pytest.mark.parametrize(("most", "is_hedged"), [(0.01, False), (0.2, True)])
+def test_settings_are_ruled_out_only_as_far_as_the_rivals_show(most, is_hedged):
+    evidence = fit(*noisy_line(), **SOUND).report.evidence
+    gain = Estimate(0, -most, most)
+    rivals = evidence.comparison.rivals
+    rivals = rivals | {name: replace(own, gain=gain) for name, own in rivals.items() if name != "a constant guess"}
+    report = diagnose(replace(evidence, comparison=replace(evidence.comparison, rivals=rivals, disagreement=0.8)))
+    assert report.decision == "more_rows" and ("probably" in report.headline) == is_hedged
+
+
 def test_more_rows_go_first_only_if_they_would_win_clearly_more():
     outlook = fit(*noisy_line(), **SOUND).report.outlook
     doubtful = replace(outlook, worth=0.02, model=Estimate(0.025, 0.002, 0.048))
@@ -316,6 +326,17 @@ def test_a_later_period_is_mismatch_and_then_drift_and_later_rows_cure_it():
     later = follow(run).report
     assert later["rows"]["test"] == report["rows"]["test"]
     assert later.errors["test"].value < 0.8 * report.errors["test"].value
+
+
+def test_a_rival_that_carries_over_to_a_later_period_is_advised():
+    level = np.linspace(0, 12, 3000) + noise(3000) / 3
+    path = write_table("t.csv", day=np.arange(3000) * 3 + 5, level=level, y=level + noise(3000, 1) / 2 + noise(3000, 2))
+    cli("init", path, "--target", "y", "--set", "order_by=day", "--set", "drop=day")
+    run = regtool.train("config.yaml", html=False)
+    assert run.report.decision == "match_dev"
+    (remedy,) = (own for own in run.report.remedies if "on the dev rows" in own.title)
+    followed = regtool.train("config.yaml", set=remedy.set, html=False)
+    assert followed.report.errors["test"].value < 0.7 * run.report.errors["test"].value
 
 
 def test_rows_like_devs_are_mixed_into_train():

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 import regtool
 from regtool.diagnosis.diagnose import diagnose
 from regtool.diagnosis.intervals import wilson
-from tests.helpers import codes, refusal, write_table
+from tests.helpers import cli, codes, refusal, write_table
 
 
 def judge(train, dev, human=None, rows=None, **more):
@@ -82,6 +83,13 @@ def test_an_overfitted_dev_set():
     report = judge("4%", "5%", "4%", rows=5000, test_error="12%")
     assert report.firmly_high("dev_overfit")
     assert any("overfitted the dev set" in note for note in report.notes)
+
+
+@pytest.mark.parametrize(("rows", "verdict"), [(100, "within noise"), (600, "high?"), (5000, "high")])
+def test_a_step_to_test_that_chance_explains_is_no_alarm(rows, verdict):
+    rates = "--train-error 9% --dev-error 10% --test-error 14%"
+    printed = cli("diagnose", *rates.split(), "--train-rows", rows, "--dev-rows", rows).stdout
+    assert re.search(r"dev overfit +4.0 points ([a-z ?]+)", printed)[1].strip() == verdict
 
 
 def test_verdicts_use_the_corrected_dev_error():
