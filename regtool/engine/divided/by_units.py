@@ -6,7 +6,7 @@ computes the same from its own copy of the weights.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import cycle
+from itertools import chain, cycle
 
 import numpy as np
 
@@ -42,13 +42,14 @@ def epochs_of_cores(
 
     def epoch_of(core: int) -> Callable[[int], None]:
         units = even_part(whole.widths[1], core, cores.count)
-        narrow, places = _narrowed(whole, units)
+        narrow = _narrowed(whole, units)
         own = zeros_together(len(block), (len(block[0]), narrow.size), settings.dtype)
         theta, gradient, second = own[0], own[1], narrow.weights[1]
         updater = Updater(replace(settings, architecture=narrow), nets, m, theta, gradient, own[2:])
         batches, networks, turns = Batches(settings, nets, train), dict[int, Network](), cycle(Z_parts)
         # The first core answers for all that each has a copy of. It alone adds the second layer's biases.
-        answers_for = slice(second.end if core else None)
+        views = [_twins(whole, shared, narrow, mine, units) for shared, mine in zip(block, own, strict=True)]
+        answered = [twins[:3] if core else twins for twins in views]
         no_biases = own[..., second.end :][..., : whole.widths[2] if core else 0]
 
         def sum_over_cores(A: Array) -> None:
@@ -61,7 +62,8 @@ def epochs_of_cores(
 
         def run(epoch: int) -> None:
             first = (epoch - 1) * settings.steps(m)
-            own[:] = block.take(places, axis=2)
+            for shared, mine in chain(views[0], *views[2:]):
+                mine[:] = shared
             no_biases.fill(0)
             for step, batch in enumerate(batches.of_epoch(epoch), first):
                 if (rows := batch.X.shape[2]) not in networks:
@@ -70,20 +72,28 @@ def epochs_of_cores(
                 networks[rows].backpropagate(batch.with_first_units(units))
                 no_biases[1].fill(0)
                 if step == first:
-                    block[1][:, places[answers_for]] = gradient[:, answers_for]
+                    for shared, mine in answered[1]:
+                        shared[:] = mine
                 updater.apply(step)
-            for shared, mine in zip((block[0], *block[2:]), (theta, *own[2:]), strict=True):
-                shared[:, places[answers_for]] = mine[:, answers_for]
+            for shared, mine in chain(answered[0], *answered[2:]):
+                shared[:] = mine
 
         return run
 
     return [epoch_of(core) for core in range(cores.count)]
 
 
-def _narrowed(whole: Architecture, units: slice) -> tuple[Architecture, Array]:
-    """The net that has only these of the first hidden units, and the places of its θ in the whole's."""
+def _narrowed(whole: Architecture, units: slice) -> Architecture:
+    """The net that has only these of the first hidden units."""
     specs, first = list(whole.specs), whole.weights[0].layer
     specs[first] = replace(specs[first], arguments=(units.stop - units.start,))
-    W1, b1, W2, *above = (span.of(np.arange(whole.size)[None])[0] for span in whole.spans)
-    kept = W1[:, units], b1[:, units], W2[units], *above
-    return replace(whole, specs=tuple(specs)), np.concatenate([places.ravel() for places in kept])
+    return replace(whole, specs=tuple(specs))
+
+
+def _twins(
+    whole: Architecture, shared: Array, narrow: Architecture, mine: Array, units: slice
+) -> list[tuple[Array, Array]]:
+    """W1, b1, W2 and all above, in arrays like θ: the narrow net's part of the whole's, with its own."""
+    W1, b1, W2, *above = (span.of(shared) for span in whole.spans)
+    parts = W1[..., units], b1[..., units], W2[:, units], *above
+    return list(zip(parts, (span.of(mine) for span in narrow.spans), strict=True))
