@@ -47,6 +47,13 @@ def test_a_divided_net_learns_what_a_whole_one_does(settings, threads, monkeypat
         np.testing.assert_allclose(own.history, expected.history, atol=1e-9)
 
 
+@pytest.mark.parametrize("threads", [2, 3])
+@pytest.mark.parametrize("any_size_is_divided", [by_rows], indirect=True)
+def test_a_single_hidden_unit_is_divided_by_rows(any_size_is_divided, threads, monkeypatch):
+    settings = {"loss": "regression", "activation": "tanh", "hidden": (1,), "optimizer": "sgd", "ensemble": 2}
+    test_a_divided_net_learns_what_a_whole_one_does(settings, threads, monkeypatch)
+
+
 @pytest.mark.parametrize(
     ("settings", "penalties"),
     [({"optimizer": "muon"}, {}), ({"clip_norm": 0.1}, {}), ({}, {"max_norm": 0.5}), ({"input_scale": True}, {})],
