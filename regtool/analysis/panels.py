@@ -8,8 +8,7 @@ import numpy as np
 
 from regtool.analysis.lookup import MOST_COLUMNS
 from regtool.array_types import Array
-from regtool.data.columns import Column, Table, TextColumn
-from regtool.data.prepare.column_use import is_whole
+from regtool.data.columns import Column, Table, TextColumn, is_whole
 from regtool.data.schema import Schema
 from regtool.diagnosis.evidence import Individuals
 

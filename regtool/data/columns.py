@@ -50,6 +50,11 @@ def gaps(column: Column) -> Array:
     return column.codes < 0 if isinstance(column, TextColumn) else np.isnan(column)
 
 
+def is_whole(column: Array) -> bool:
+    """But for its gaps."""
+    return not any((np.floor(part) < part).any() for part in (column[:100], column))  # most fail at once
+
+
 def spell_number(number: float) -> str:
     return str(int(number)) if abs(number) < 1e15 and number == int(number) else repr(float(number))
 

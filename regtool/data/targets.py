@@ -10,7 +10,7 @@ from regtool import limits
 from regtool.array_types import Array
 from regtool.config.schema import Task
 from regtool.config.yaml_text import inline
-from regtool.data.columns import Column, TextColumn, spell_number
+from regtool.data.columns import Column, TextColumn, is_whole, spell_number
 from regtool.data.examples import Examples
 from regtool.data.scores import changes_steadily, ordered_shape
 from regtool.data.spelling import level_key
@@ -48,7 +48,7 @@ def choose_task(column: Column, task: str, name: str, inputs: Iterable[Column] =
     if task != "auto":
         return "regression" if task == "regression" else "classification", f"data.task makes this {task}."
     values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-    whole, recur = bool((values == np.round(values)).all()), counts.sum() >= _ROWS_A_CLASS * len(values)
+    whole, recur = is_whole(values), counts.sum() >= _ROWS_A_CLASS * len(values)
     # Many classes are told from a count by being numbered from 0 or 1, and all about as common.
     numbered = len(values) > 2 and values[0] in (0, 1) and values[-1] - values[0] == len(values) - 1
     classes = len(values) <= 2 or (

@@ -81,7 +81,7 @@ class Advice:
             yield Remedy("More data: see whether it would help", command=self._sweep("train_rows"))
 
     def _is_open(self, outlook: Outlook) -> bool:
-        return can_fold(self.evidence) and outlook.model.low <= 0 and outlook.model.high > 2 * outlook.worth
+        return can_fold(self.evidence) and outlook.model.low <= 0 and outlook.model_may_win_much
 
     def _for_a_better_model(self, outlook: Outlook, verdicts: Verdicts, fixes: Sequence[Remedy]) -> Iterator[Remedy]:
         if not (advised := outlook.advised):

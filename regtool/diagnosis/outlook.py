@@ -49,6 +49,10 @@ class Outlook:
         return self.model.value > self.worth
 
     @property
+    def model_may_win_much(self) -> bool:
+        return self.model.high > 2 * self.worth
+
+    @property
     def constant_wins(self) -> bool:
         """Whether all that a better model would win is what a constant guess would."""
         return self.model_is_worth and not self.beats_constant

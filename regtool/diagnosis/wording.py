@@ -127,7 +127,7 @@ def _more_rows(outlook: Outlook, high: str, digits: int) -> str:
         return (
             f"{high}: " * bool(high) + f"four {win}, and a better model perhaps {points(outlook.model.value, digits)}"
         )
-    hedge = "probably " * (outlook.model.high > 2 * outlook.worth)
+    hedge = "probably " * outlook.model_may_win_much
     if "variance" in high:
         return f"{high} that settings will {hedge}not cure. Four {win}"
     return f"{high}, but " * bool(high) + f"{hedge}no model does much better on these rows. Four {win}"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from regtool.array_types import Array
-from regtool.data.columns import Column, TextColumn, gaps
+from regtool.data.columns import Column, TextColumn, gaps, is_whole
 from regtool.data.spelling import is_id_name
 
 JUDGED_ROWS = 20_000
@@ -102,8 +102,3 @@ def _is_jagged(target: Array, value_of_row: Array, counts: Array) -> bool:
     jagged = excess.sum() / weights.sum() / 2 / target.var()
     beyond_chance = excess.mean() > 4 * excess.std() / len(excess) ** 0.5
     return bool(beyond_chance and jagged > max(0.1, _explained(target, squares) / 2))
-
-
-def is_whole(column: Array) -> bool:
-    """But for its gaps."""
-    return not any((np.floor(part) < part).any() for part in (column[:100], column))  # most fail at once

@@ -47,8 +47,8 @@ def epochs_of_cores(
         theta, gradient, second = own[0], own[1], narrow.weights[1]
         updater = Updater(replace(settings, architecture=narrow), nets, m, theta, gradient, own[2:])
         batches, networks, turns = Batches(settings, nets, train), dict[int, Network](), cycle(Z_parts)
-        # The first core answers for all that each has a copy of. It alone adds the second layer's biases.
         views = [_twins(whole, shared, narrow, mine, units) for shared, mine in zip(block, own, strict=True)]
+        # Each core writes back its W1, b1 and W2. The first also writes what all have a copy of, and alone adds b2.
         answered = [twins[:3] if core else twins for twins in views]
         no_biases = own[..., second.end :][..., : whole.widths[2] if core else 0]
 
